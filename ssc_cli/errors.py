@@ -1,0 +1,44 @@
+"""The failures that we expect. Each message is one line: the cause, then the remedy."""
+
+from collections.abc import Iterable
+
+
+class SscError(Exception):
+    """Base of every expected failure."""
+
+
+class UsageError(SscError):
+    """The call is wrong: an unknown solver, setting or option value."""
+
+
+class InputError(SscError):
+    """The input is missing, damaged, ambiguous or past a limit."""
+
+
+class SolverError(SscError):
+    """The solver cannot be loaded, or cannot do this problem."""
+
+
+class OutputError(SscError):
+    """A result cannot be written or read back."""
+
+
+class MissingExtraError(SscError):
+    """An optional library is not installed."""
+
+    def __init__(self, feature: str, extra: str) -> None:
+        super().__init__(feature, extra)
+
+    def __str__(self) -> str:
+        feature, extra = self.args
+        return f"{feature} needs the '{extra}' extra; in a clone of ssc, run: pip install '.[{extra}]'"
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
+    """The error for a mistyped name, with the nearest known one."""
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    if nearest := get_close_matches(name.lower(), choices, n=1):
+        return UsageError(f"unknown {kind} '{name}'; did you mean '{nearest[0]}'?")
+    return UsageError(f"unknown {kind} '{name}'; choose from: {', '.join(choices) or 'none'}")

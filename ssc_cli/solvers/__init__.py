@@ -1,0 +1,1 @@
+"""Problem -> Solution. `base` has the interface and `registry` the names."""

@@ -1,0 +1,1 @@
+"""Arrays -> arrays: the steps that solvers and the pipeline share."""
