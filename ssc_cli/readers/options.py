@@ -1,0 +1,40 @@
+"""What a user can say about a file that the file does not say itself. Imports no numerical library."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each field but `member` is the command-line option of the same name."""
+
+    variable: str | None = None
+    """The variable that holds the tracks."""
+    axes: str | None = None
+    """The order of that variable's axes, such as "F,N,2", "3,N,F" or "N,2F"."""
+    rows: Literal["interleaved", "stacked"] | None = None
+    """Whether a matrix runs x1, y1, x2, ... or all x and then all y."""
+    dense: bool = False
+    """Take a `Data` struct's dense tracks."""
+    columns: str | None = None
+    """A long table's columns, where they have other names: "track=name,frame=t"."""
+    truth: Path | None = None
+    """A separate file of true labels."""
+    truth_name: str | None = None
+    """The variable or column that holds the true labels."""
+    no_truth: bool = False
+    """Ignore the file's labels."""
+    zero_label: Literal["outlier", "group"] | None = None
+    """What a true label of 0 means."""
+    table: bool = False
+    """Read points by features, not tracks."""
+    class_column: str | None = None
+    """A table's column of true classes: a name, a number from 1, "last" or "none"."""
+    categorical: str | None = None
+    """A table's categorical columns: names or numbers from 1, separated by commas."""
+    member: str | None = None
+    """The name of one sequence in a file that holds many."""
+
+
+DEFAULTS = ReadOptions()
