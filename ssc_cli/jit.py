@@ -28,7 +28,21 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call and keep the machine code for later processes."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    return _cached(function, _OPTIONS)
+
+
+def finite_kernel(function: Function) -> Function:
+    """A kernel that never meets NaN or infinity, which lets its maxima vectorise too."""
+    return _cached(function, _OPTIONS | {"fastmath": True})
+
+
+def subroutine(function: Function) -> Function:
+    """A part of a kernel: compiled into its callers, and never called from Python."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    compiled = numba.njit(nogil=True, **options)(function)
     with suppress(OSError, RuntimeError):  # With nowhere to write, every process compiles for itself.
         try:
             compiled.enable_caching()
@@ -36,11 +50,6 @@ def kernel(function: Function) -> Function:
             numba.config.CACHE_DIR = str(_private_temporary_folder())  # type: ignore[attr-defined]
             compiled.enable_caching()
     return cast(Function, compiled)
-
-
-def subroutine(function: Function) -> Function:
-    """A part of a kernel: compiled into its callers, and never called from Python."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def _private_temporary_folder() -> Path:

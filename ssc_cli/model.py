@@ -29,7 +29,7 @@ class Dataset:
 
     name: str = "sequence"
     truth: Array | None = None
-    """(N,) integer labels from 1; 0 marks an outlier."""
+    """(N,) integer labels from 1; 0 marks an outlier and -1 a track that nobody labelled."""
     ids: Array | None = None
     """(N,) the user's own track ids, integers or text; None stands for 0, 1, ..."""
     notes: Mapping[str, str] = field(default_factory=dict)

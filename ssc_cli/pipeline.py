@@ -54,11 +54,12 @@ def segment(
     dataset: Dataset, solver: Solver, motions: Motions = None, seed: int = 0, progress: Progress = no_progress
 ) -> Segmentation:
     """Run one solver on one input. Error messages leave it to the caller to name the file."""
+    _check_solver_fits(dataset, solver)
+    solver.prepare()
     # The libraries round differently on different numbers of threads, and at these sizes more do not help.
-    with _thread_pools().limit(limits=1):
+    with _thread_pools(type(solver)).limit(limits=1):
         started = clock()
         count, source = _motions_asked(dataset, motions)
-        _check_solver_fits(dataset, solver)
         problem, selection = _pose(dataset, solver, count, seed, progress)
         solve_started = clock()
         solution = solver.solve(problem)
@@ -76,7 +77,9 @@ def segment(
         score=Score() if dataset.truth is None else score(labels, dataset.truth),
         confidence=None if solution.confidence is None else selection.spread(solution.confidence),
         affinity=None if affinity is None else selection.spread_matrix(affinity).tocsr(),
-        coefficients=selection.spread_matrix(solution.coefficients).tocsc() if issparse(solution.coefficients) else None,
+        coefficients=selection.spread_matrix(solution.coefficients).tocsc()
+        if issparse(solution.coefficients)
+        else None,
         iterations=int(solution.iterations),
         converged=bool(solution.converged),
         objective=None if solution.objective is None else float(solution.objective),
@@ -88,7 +91,8 @@ def segment(
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _thread_pools(solver_class: type[Solver]) -> ThreadpoolController:
+    """A controller knows only the libraries loaded before it, and each solver may bring its own."""
     return ThreadpoolController()
 
 

@@ -14,7 +14,10 @@ def memory_limit() -> int:
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             group = Path(line.split(":", 2)[2])
             for level in (group, *group.parents):
-                for file in (f"/sys/fs/cgroup{level}/memory.max", f"/sys/fs/cgroup/memory{level}/memory.limit_in_bytes"):
+                for file in (
+                    f"/sys/fs/cgroup{level}/memory.max",
+                    f"/sys/fs/cgroup/memory{level}/memory.limit_in_bytes",
+                ):
                     with suppress(OSError, ValueError):
                         limits.append(int(Path(file).read_text()))
     return min(limits)

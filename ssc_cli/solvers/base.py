@@ -46,6 +46,9 @@ class Solver:
     def solve(self, problem: Problem) -> Solution:
         raise NotImplementedError
 
+    def prepare(self) -> None:
+        """Called before the clock starts: the place to import a heavy library."""
+
     def memory(self, points: int, dimensions: int) -> int:
         """Bytes needed, roughly. A solver that holds N x N arrays says so here, and is refused when they do not fit."""
         return 0

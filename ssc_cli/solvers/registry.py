@@ -14,6 +14,10 @@ DEFAULT = "active-set"
 
 MAIN = {
     "active-set": "ssc_cli.solvers.active_set:ActiveSet",
+    "adm": "ssc_cli.solvers.adm:Adm",
+    "adaptive-adm": "ssc_cli.solvers.adaptive_adm:AdaptiveAdm",
+    "greedy-neighbor": "ssc_cli.solvers.greedy_neighbor:GreedyNeighbor",
+    "cvx-reference": "ssc_cli.solvers.cvx_reference:CvxReference",
 }
 BASELINES: dict[str, str] = {}
 ALIASES = {"cvx": "cvx-reference", "adaptive": "adaptive-adm", "greedy": "greedy-neighbor"}

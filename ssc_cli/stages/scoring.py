@@ -26,10 +26,10 @@ def wrong_tracks(labels: Array, truth: Array) -> Array:
 
 def score(labels: Array, truth: Array) -> Score:
     """True outliers (0) are left out of the rate and scored by precision and recall; an inlier labelled 0 is wrong."""
-    outliers, rejected = truth == 0, labels == 0
+    outliers, rejected = truth == 0, (labels == 0) & (truth >= 0)
     caught = (outliers & rejected).sum()
     return Score(
-        misclassification_rate=_share(wrong_tracks(labels, truth).sum(), (~outliers).sum()),
+        misclassification_rate=_share(wrong_tracks(labels, truth).sum(), (truth > 0).sum()),
         outlier_precision=_share(caught, rejected.sum()) if outliers.any() else None,
         outlier_recall=_share(caught, outliers.sum()),
     )

@@ -1,0 +1,64 @@
+"""The sparse self-expression program, and its objective: the one measure that all sparse solvers share.
+
+    minimise |C|_1 + (weight / 2) |Y - YC - E|_F^2 + error_weight |E|_1    subject to diag(C) = 0,
+
+where E is optional, and so is the affine constraint that each column of C sums to 1.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import sparray
+
+from ssc_cli.model import Array
+from ssc_cli.stages.neighbours import row_blocks
+
+# One track at the origin would make the published weight infinite; this bounds it by a typical track's.
+LEAST_COHERENCE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    points: Array
+    """(N, D): the transpose of Y."""
+    weight: float
+    affine: bool
+    error_weight: float | None = None
+
+    def dictionary(self) -> tuple[Array, Array]:
+        """The same program as a plain lasso: minimise |c|_1 + |atoms[i] - c atoms|^2 / 2 with c . counted = 1.
+
+        The first N of the (M, D) atoms are the points; E adds one atom per coordinate. `counted` is all zero
+        without the affine constraint. With it the points are centred, which changes no feasible residual.
+        """
+        atoms = self.points - self.points.mean(axis=0) if self.affine else self.points
+        counted = np.full(len(atoms), float(self.affine))
+        if self.error_weight is not None:
+            axes = np.eye(atoms.shape[1]) / self.error_weight
+            atoms, counted = np.vstack([atoms, axes]), np.append(counted, np.zeros(len(axes)))
+        return np.sqrt(self.weight) * atoms, counted
+
+    def objective(self, coefficients: Array | sparray) -> float:
+        """The value at C, with the best E for it."""
+        residual = np.abs(self.points - coefficients.T @ self.points)
+        noise = residual if self.error_weight is None else np.minimum(residual, self.error_weight / self.weight)
+        error_cost = 0.0 if self.error_weight is None else self.error_weight * (residual - noise).sum()
+        return float(abs(coefficients).sum() + self.weight / 2 * np.vdot(noise, noise) + error_cost)
+
+
+def pose_program(points: Array, alpha: float, affine: bool, error_alpha: float = 0.0) -> Program:
+    """Weights as Elhamifar and Vidal set them: multiples of the least at which no column of C is zero."""
+    coherence = np.empty(len(points))
+    for rows in row_blocks(len(points), len(points)):
+        products = points[rows] @ points.T
+        np.fill_diagonal(products[:, rows], 0)
+        coherence[rows] = np.maximum(products.max(axis=1), -products.min(axis=1))
+    weight = alpha / (max(coherence.min(), LEAST_COHERENCE * coherence.mean()) or 1.0)
+    if not error_alpha:
+        return Program(points, weight, affine)
+    return Program(points, weight, affine, error_alpha / (np.sort(np.abs(points).sum(axis=1))[-2:][0] or 1.0))
+
+
+def project(points: Array, dimensions: int) -> Array:
+    """The points' coordinates along their leading singular directions."""
+    return points @ np.linalg.eigh(points.T @ points)[1][:, -dimensions:]
