@@ -19,7 +19,22 @@ MAIN = {
     "greedy-neighbor": "ssc_cli.solvers.greedy_neighbor:GreedyNeighbor",
     "cvx-reference": "ssc_cli.solvers.cvx_reference:CvxReference",
 }
-BASELINES: dict[str, str] = {}
+BASELINES = {
+    "lrr": "ssc_cli.baselines.lrr:Lrr",
+    "w-kmeans": "ssc_cli.baselines.weighted_kmeans:WKMeans",
+    "fwsc": "ssc_cli.baselines.weighted_kmeans:Fwsc",
+    "ewkm": "ssc_cli.baselines.weighted_kmeans:Ewkm",
+    "clique": "ssc_cli.baselines.clique:Clique",
+    "proclus": "ssc_cli.baselines.proclus:Proclus",
+    "kmeans": "ssc_cli.baselines.kmeans:KMeans",
+    "pam": "ssc_cli.baselines.medoids:Pam",
+    "clara": "ssc_cli.baselines.medoids:Clara",
+    "clarans": "ssc_cli.baselines.medoids:Clarans",
+    "agnes": "ssc_cli.baselines.agnes:Agnes",
+    "diana": "ssc_cli.baselines.diana:Diana",
+    "birch": "ssc_cli.baselines.birch:Birch",
+    "chameleon": "ssc_cli.baselines.chameleon:Chameleon",
+}
 ALIASES = {"cvx": "cvx-reference", "adaptive": "adaptive-adm", "greedy": "greedy-neighbor"}
 
 

@@ -1,0 +1,1 @@
+"""The comparison methods: solvers like any other, none of which is imported until it is chosen."""
