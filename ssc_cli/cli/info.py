@@ -1,0 +1,77 @@
+"""ssc info: what a file holds and how it was read."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ssc_cli.cli.read_options import read_options
+from ssc_cli.errors import InputError
+from ssc_cli.readers import ReadOptions, load, members
+
+if TYPE_CHECKING:
+    from ssc_cli.model import Sequence, Table
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each sequence.")
+@read_options
+def info(files: tuple[Path, ...], as_json: bool, reading: ReadOptions) -> None:
+    """Show what a file holds and how it was read.
+
+    \b
+    Examples:
+      ssc info hopkins155/cars1/cars1_truth.mat
+      ssc info tracks.npy --axes F,N,2 --truth labels.txt
+    """
+    failed = shown = False
+    for path in files:
+        for member in members(path, reading):
+            try:
+                facts = {"file": click.format_filename(path), **_facts(load(path, member))}
+            except InputError as error:
+                click.echo(f"error: {error}", err=True)
+                failed = True
+                continue
+            click.echo(json.dumps(facts) if as_json else "\n" * shown + _as_text(facts))
+            shown = True
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _facts(dataset: Sequence | Table) -> dict[str, Any]:
+    import numpy as np
+
+    from ssc_cli.model import Table
+
+    facts: dict[str, Any] = {"sequence": click.format_filename(dataset.name), **dataset.notes}
+    if isinstance(dataset, Table):
+        categorical = 0 if dataset.categorical is None else int(dataset.categorical.sum())
+        facts |= {"points": len(dataset), "features": dataset.features.shape[1], "categorical": categorical}
+    else:
+        seen = dataset.seen()
+        facts |= {"tracks": len(dataset), "frames": dataset.frames, "gaps": float(1 - seen.mean())}
+        facts["too short"] = int((seen.sum(axis=1) < 2).sum())
+        for axis, name in enumerate("xy"):
+            values = dataset.tracks[..., axis][seen]
+            facts[f"{name} range"] = [float(values.min()), float(values.max())]
+    facts["true motions"] = dataset.true_motions
+    if (truth := dataset.truth) is not None:
+        facts["group sizes"] = sorted(np.unique(truth[truth > 0], return_counts=True)[1].tolist(), reverse=True)
+        facts |= {"outliers": int((truth == 0).sum()), "unlabelled": int((truth < 0).sum())}
+    return {name.replace(" ", "_"): value for name, value in facts.items()}
+
+
+def _as_text(facts: dict[str, Any]) -> str:
+    shown = {name: value for name, value in facts.items() if value != 0 or name == "gaps"}
+    shown["true_motions"] = facts["true_motions"] or "unknown (no ground truth)"
+    if "gaps" in facts:
+        shown["gaps"] = f"{facts['gaps']:.1%}" if facts["gaps"] else "none"
+        shown |= {name: "{:.6g} to {:.6g}".format(*facts[name]) for name in ("x_range", "y_range")}
+    if sizes := facts.get("group_sizes"):
+        shown["group_sizes"] = ", ".join(map(str, sizes[:20])) + ", ..." * (len(sizes) > 20)
+    return "\n".join(f"{name.replace('_', ' '):<14}{value}" for name, value in shown.items())

@@ -1,0 +1,140 @@
+"""Which axis of an array is tracks, frames and coordinates: from options, shapes, custom or the tracks' smoothness."""
+
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from ssc_cli.errors import InputError
+from ssc_cli.model import Array
+from ssc_cli.readers.limits import shape_text
+from ssc_cli.readers.options import ReadOptions
+
+# Wrong readings of real tracks are at least 5 times rougher than the right one, and those of noise within 2.
+DECISIVE = 3.0
+_SAMPLED_TRACKS, _SAMPLED_FRAMES = 32, 2048
+_ORDERS = [(order, order.index(size)) for size in "23" for order in permutations(("N", "F", size))]
+
+
+class Reading(NamedTuple):
+    """One way to see an array as tracks."""
+
+    axes: tuple[str, ...]
+    """Such as ("F", "N", "2") or ("2F", "N")."""
+    rows: str | None = None
+
+    def __str__(self) -> str:
+        return ",".join(self.axes) + (f", {self.rows}" if self.rows else "")
+
+    def view(self, array: Array) -> Array:
+        """As (N, F, 2), or (N, F, 3) for homogeneous coordinates, without copying."""
+        if self.rows is None:
+            tracks, frames = self.axes.index("N"), self.axes.index("F")
+            return array.transpose(tracks, frames, 3 - tracks - frames)
+        matrix = array if self.axes[0] == "N" else array.T
+        tracks, frames = len(matrix), matrix.shape[1] // 2
+        if self.rows == "interleaved":
+            return matrix[:, : 2 * frames].reshape(tracks, frames, 2)
+        return matrix[:, : 2 * frames].reshape(tracks, 2, frames).transpose(0, 2, 1)
+
+    def view_mask(self, mask: Array, array: Array) -> Array | None:
+        """As (N, F), or None if it does not fit. A square mask is taken to be in the array's own order."""
+        if mask.shape == array.shape:
+            return self.view(mask)[..., 0] & self.view(mask)[..., 1]
+        frames_first = self.rows is None and self.axes.index("F") < self.axes.index("N")
+        shape = self.view(array).shape[:2]
+        return next((m for m in ((mask.T, mask) if frames_first else (mask, mask.T)) if m.shape == shape), None)
+
+
+def choose_reading(
+    array: Array, mask: Array | None, labels: int | None, options: ReadOptions, usual: str | None, certain: bool
+) -> tuple[Reading, str]:
+    """The reading and the reason for it. `usual` is the axes that the layout has by custom, or by rule if `certain`."""
+    if options.axes:
+        readings = _readings(array, options.rows, _parse(options.axes))
+        if not readings:
+            raise InputError(
+                f"--axes {options.axes} does not fit an array of {shape_text(array.shape)}; "
+                "give one of N, F and 2 or 3 for each axis, as in F,N,2, or for a matrix 2F,N or N,2F"
+            )
+    else:
+        if certain and usual and (readings := _readings(array, options.rows, _parse(usual))):
+            return readings[0], "by the layout"
+        readings = _readings(array, options.rows)
+    if not readings:
+        raise InputError(
+            f"an array of {shape_text(array.shape)} is not tracks, which have an axis of 2 or 3 coordinates "
+            "or an even number of rows; check --variable, or pass --table for points by features"
+        )
+    # A test that nothing passes is left out, so that the later check can name what does not fit.
+    readings = [r for r in readings if mask is None or r.view_mask(mask, array) is not None] or readings
+    if labels is not None and not (fitting := [r for r in readings if len(r.view(array)) == labels]):
+        return next((r for r in readings if usual and r.axes == _parse(usual)), readings[0]), ""
+    readings = readings if labels is None else fitting
+    if len(readings) == 1:
+        return readings[0], "as given" if options.axes else "by the shapes"
+    return _smoothest(readings, array, mask, _parse(usual) if usual else None)
+
+
+def _smoothest(
+    readings: list[Reading], array: Array, mask: Array | None, usual: tuple[str, ...] | None
+) -> tuple[Reading, str]:
+    roughness = [_roughness(reading, array, mask) for reading in readings]
+    plausible = [r for r, value in zip(readings, roughness, strict=True) if not value > DECISIVE * min(roughness)]
+    customary = [reading for reading in plausible if reading.axes == (usual if array.ndim == 3 else ("2F", "N"))]
+    if usual and not customary and Reading(usual) in readings:
+        raise InputError(
+            f"the axes should be {Reading(usual)}, but the tracks are smooth only as {plausible[0]}; "
+            f"pass --axes {plausible[0]} or --axes {Reading(usual)}"
+        )
+    if len(plausible) == 1:
+        return plausible[0], "the only reading that gives smooth tracks"
+    if len(customary) == 1:
+        return customary[0], "by the layout"
+    plausible = customary or plausible
+    if min(roughness) == np.inf:
+        raise InputError(
+            "no track has finite positions in 2 frames or more, so there is no motion to segment; check the file"
+        )
+    axes = dict.fromkeys(f"--axes {','.join(reading.axes)}" for reading in plausible)
+    rows = dict.fromkeys(f"--rows {reading.rows}" for reading in plausible)
+    remedies = ", and ".join(" or ".join(choices) for choices in (axes, rows) if len(choices) > 1)
+    raise InputError(f"cannot tell how the array of {shape_text(array.shape)} is ordered; pass {remedies}")
+
+
+def _roughness(reading: Reading, array: Array, mask: Array | None) -> float:
+    """The typical track's largest acceleration. A wrong reading leaps between tracks, or from x to y."""
+    view = reading.view(array)
+    sample = np.s_[:: max(1, len(view) // _SAMPLED_TRACKS), :_SAMPLED_FRAMES]
+    if view.shape[1] < 2:
+        return np.inf
+    points = np.array(view[sample][..., :2].T, dtype=np.float64, order="C")
+    hidden = ~np.isfinite(points) | (points == 0)
+    if mask is not None and (visible := reading.view_mask(mask, array)) is not None:
+        hidden |= ~visible[sample].T
+    points[hidden] = np.nan
+    with np.errstate(over="ignore", invalid="ignore"):
+        steps = points[:, 1:] - points[:, :-1]
+        for changes in (steps[:, 1:] - steps[:, :-1], steps):
+            largest = np.fmax.reduce(np.abs(changes), axis=(0, 1), initial=-1)
+            if len(largest := np.sort(largest[largest >= 0])):
+                return float(largest[len(largest) // 2])
+    return np.inf if np.isfinite(view[..., :2]).all(axis=2).sum(axis=1).max() < 2 else np.finfo(float).max / 8
+
+
+def _readings(array: Array, rows: str | None, only: tuple[str, ...] | None = None) -> list[Reading]:
+    if array.ndim == 3:
+        orders = [order for order, coordinates in _ORDERS if str(array.shape[coordinates]) == order[coordinates]]
+        return [Reading(order) for order in orders if only in (None, order)]
+    if array.ndim != 2:
+        return []
+    return [
+        Reading(order, kind)
+        for order, matrix in ((("2F", "N"), array), (("N", "2F"), array.T))
+        if only in (None, order) and (len(matrix) % 2 == 0 or (matrix[-1] == 1).all())
+        for kind in ([rows] if rows else ["interleaved", "stacked"][: 1 + (len(matrix) > 3)])
+    ]
+
+
+def _parse(axes: str) -> tuple[str, ...]:
+    return tuple(axes.upper().replace(" ", "").strip("()").replace("X", ",").split(","))
