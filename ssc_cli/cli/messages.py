@@ -1,0 +1,60 @@
+"""What goes to stderr: one-line messages, and progress bars when it is a terminal."""
+
+import logging
+import sys
+from typing import Any
+
+log = logging.getLogger("ssc")
+_PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "error: "}
+_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], "?") | {ord("\n"): " "}
+
+
+def one_line(text: str) -> str:
+    """Names come from users' files, and must not steer the terminal."""
+    return text.translate(_CONTROL_CHARACTERS)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        clear_bar = "\r\x1b[K" if "tqdm" in sys.modules and sys.stderr.isatty() else ""
+        sys.stderr.write(f"{clear_bar}ssc: {_PREFIXES.get(record.levelno, '')}{one_line(record.getMessage())}\n")
+
+
+def show_messages() -> None:
+    log.addHandler(_ToStderr())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+
+
+def be_quiet() -> None:
+    """No notices and no progress; warnings and errors remain."""
+    log.setLevel(logging.WARNING)
+
+
+class ProgressBar:
+    """Call it with the steps done and the steps in all. It appears only once the work has taken a second."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._bar: Any = None
+        self._shown = sys.stderr.isatty() and log.isEnabledFor(logging.INFO)
+
+    def __call__(self, done: int, total: int) -> None:
+        if not self._shown:
+            return
+        if self._bar is None or done < self._bar.n or total != self._bar.total:
+            from tqdm import tqdm
+
+            self.close()
+            tqdm.monitor_interval = 0  # No thread: we fork, and may be under a process limit.
+            self._bar = tqdm(total=total, initial=done, unit=self._unit, leave=False, delay=1, miniters=1)
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+
+def cap_remedy(solver: str) -> str:
+    return f"raise its cap with --set (`ssc solvers {solver}` lists the settings)"

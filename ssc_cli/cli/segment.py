@@ -1,0 +1,113 @@
+"""ssc segment"""
+
+from __future__ import annotations
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ssc_cli.cli.messages import ProgressBar, cap_remedy, log, one_line
+from ssc_cli.cli.read_options import read_options
+from ssc_cli.cli.run_options import complete_solvers, run_options
+from ssc_cli.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from ssc_cli.results.run_file import StoredRun
+
+_MOTIONS_SOURCES = {"given": "as given", "truth": "as in the ground truth", "estimated": "estimated"}
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("--solver", "solvers", metavar="NAME", shell_complete=complete_solvers, help="See `ssc solvers`.")
+@click.option("--plot", is_flag=True, help="Also save a picture of each run.")
+@click.option("--json", "as_json", is_flag=True, help="Print each run as one line of JSON.")
+@run_options
+@read_options
+def segment(
+    files: tuple[Path, ...], plot: bool, as_json: bool, output: Path, reading: ReadOptions, **flags: Any
+) -> int:
+    """Group the tracks of each file by motion.
+
+    \b
+    Examples:
+      ssc segment cars1_truth.mat
+      ssc segment tracks.csv -k 3 --plot
+      ssc segment cars1_truth.mat --solver adm --set rho=100 --json
+    """
+    from ssc_cli.batch.settings import resolve
+
+    request = resolve(**flags)
+
+    from ssc_cli.batch.local import run_locally
+    from ssc_cli.batch.plan import plan
+    from ssc_cli.results.folder import OutputFolder
+
+    folder = OutputFolder(output)
+    folder.prepare(merging=False)
+    tasks, failures = plan(files, reading, request)
+    for message in failures:
+        log.error(message)
+    had_tables = folder.has_tables()
+
+    with closing(ProgressBar("step")) as progress, closing(run_locally(tasks, 1, progress)) as outcomes:
+        for outcome in outcomes:
+            progress.close()
+            run, record = outcome.run, outcome.run.record
+            saved = {}
+            if record.points is not None:  # A file that could not be read, as after a typing mistake, leaves nothing.
+                folder.store(run, outcome.encoded, with_csv=True)
+            if record.status == "ok":
+                saved = {
+                    "run_file": folder.run_path(record.run),
+                    "labels_file": folder.run_path(record.run, ".labels.csv"),
+                }
+                if not record.converged:
+                    log.warning(f"{record.sequence}: {record.solver} {record.message}; {cap_remedy(record.solver)}")
+            else:
+                failures.append(record.message)
+                log.error(record.message)
+            if as_json:
+                click.echo(_as_json(run, saved))
+            elif saved:
+                click.echo(_describe(run, saved))
+    if had_tables and not folder.has_tables():
+        log.info(f"the merged tables lack this work, so they moved to {folder.outdated}; renew them with `ssc report`")
+    return int(bool(failures))
+
+
+def _as_json(run: StoredRun, saved: dict[str, Path]) -> str:
+    import json
+    import math
+
+    values = {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in vars(run.record).items()
+    }
+    return json.dumps({**values, **saved, "labels": None if run.labels is None else run.labels.tolist()}, default=str)
+
+
+def _describe(run: StoredRun, saved: dict[str, Path]) -> str:
+    import numpy as np
+
+    record = run.record
+    assert run.labels is not None and record.motions_source is not None
+    size = f"{record.points:,} tracks, {record.frames:,} frames" if record.frames else f"{record.points:,} points"
+    groups = ", ".join(map(str, np.bincount(run.labels)[1:]))
+    lines = {
+        "motions": f"{record.motions} ({_MOTIONS_SOURCES[record.motions_source]})",
+        "groups": groups + (f"; {record.outliers} with label 0" if record.outliers else ""),
+    }
+    if record.misclassification_rate is not None:
+        lines["error"] = f"{record.misclassification_rate:.2%} misclassified"
+    if record.outlier_recall is not None:
+        precision = "" if record.outlier_precision is None else f", precision {record.outlier_precision:.0%}"
+        lines["outliers"] = f"recall {record.outlier_recall:.0%}{precision}"
+    iterations = f"{record.iterations} iterations, " if record.iterations else ""
+    lines["solver"] = f"{record.solver}, {iterations}{record.total_seconds:.3f} s"
+    lines |= {name.removesuffix("_file"): str(path) for name, path in saved.items()}
+    return "\n".join(
+        map(one_line, [f"{record.sequence}: {size}", *(f"  {key:9}{text}" for key, text in lines.items())])
+    )

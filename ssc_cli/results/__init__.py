@@ -1,0 +1,1 @@
+"""Runs on disk: one HDF5 file each, and the tables merged from them."""

@@ -1,0 +1,97 @@
+"""runs/<run>.h5"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import h5py
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from ssc_cli.model import Array, Dataset, Sequence, Table
+from ssc_cli.results import hdf5
+from ssc_cli.results.record import Record
+
+_SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """A run as its file holds it, in the input's track order. A failed run has only its record."""
+
+    record: Record
+    labels: Array | None = None
+    """(N,) from 1, largest group first; 0 is an outlier or a track too short to judge."""
+    truth: Array | None = None
+    """(N,) from 1; 0 is an outlier and -1 unlabelled."""
+    ids: Array | None = None
+    """(N,) integers or text; None stands for 0, 1, ..."""
+    confidence: Array | None = None
+    sketch: Array | None = None
+    """(N, 3, 2) float32 positions in `sketch_frames(record.frames)`, NaN in gaps. A table gives (N, 1, 2)."""
+    affinity: csr_array | None = None
+    coefficients: csc_array | None = None
+    history: Mapping[str, Array] = field(default_factory=dict)
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+
+    def brief(self) -> "StoredRun":
+        """Only what the merged tables need."""
+        return StoredRun(self.record, self.labels, self.truth, self.ids)
+
+
+def sketch_frames(frames: int) -> list[int]:
+    return [0, frames // 2, frames - 1]
+
+
+def sketch(dataset: Dataset) -> Array:
+    """Enough of the input to draw a run after the input has moved."""
+    if isinstance(dataset, Table):
+        return dataset.features[:, None, [0, min(1, dataset.features.shape[1] - 1)]].astype(np.float32)
+    assert isinstance(dataset, Sequence)
+    frames = sketch_frames(dataset.frames)
+    few = Sequence(dataset.tracks[:, frames], None if dataset.visible is None else dataset.visible[:, frames])
+    return np.where(few.seen()[..., None], few.tracks, np.nan).astype(np.float32)
+
+
+def encode_run(run: StoredRun) -> bytes:
+    datasets = {name: getattr(run, name) for name in ("labels", "truth", "ids", "confidence", "sketch")}
+    for group, matrix in (("affinity", run.affinity), ("coefficients", run.coefficients)):
+        if matrix is not None:
+            datasets |= {f"{group}/{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
+    for group, arrays in (("history", run.history), ("arrays", run.arrays)):
+        datasets |= {f"{group}/{name}": values for name, values in arrays.items()}
+    return hdf5.encode(run.record.cells(), datasets)
+
+
+def read_brief(path: Path) -> StoredRun:
+    """The record, labels, truth and ids only."""
+    with hdf5.opened(path) as file:
+        return _brief(file)
+
+
+def read_run(path: str | Path, matrices: bool = True) -> StoredRun:
+    """One run's file. Without `matrices`, the affinity and coefficients, which are most of it, are left unread."""
+    with hdf5.opened(Path(path)) as file:
+        run = replace(
+            _brief(file),
+            confidence=hdf5.read_array(file, "confidence"),
+            sketch=hdf5.read_array(file, "sketch"),
+            history=_group(file, "history"),
+            arrays=_group(file, "arrays"),
+        )
+        for name, kind in (("affinity", csr_array), ("coefficients", csc_array)):
+            if matrices and (parts := _group(file, name)):
+                size = len(parts["indptr"]) - 1
+                run = replace(run, **{name: kind(tuple(parts[part] for part in _SPARSE_PARTS), shape=(size, size))})
+        return run
+
+
+def _brief(file: h5py.File) -> StoredRun:
+    record = Record.from_cells(hdf5.read_attributes(file))
+    labels, truth, ids = (hdf5.read_array(file, name) for name in ("labels", "truth", "ids"))
+    return StoredRun(record, labels, truth, ids)
+
+
+def _group(file: h5py.File, group: str) -> dict[str, Array]:
+    arrays = {name: hdf5.read_array(file, f"{group}/{name}") for name in file.get(group, ())}
+    return {name: values for name, values in arrays.items() if values is not None}
