@@ -12,10 +12,10 @@ class AdaptiveAdm(Adm):
 
     source = "Yao and Yang, Computer Technology and Development 24(11), 2014"
 
-    rho: float = setting(20.0, "the first penalty", above=0)
-    relaxation: float = setting(1.7, "over-relaxation of the A step; 1 is none", above=0, at_most=1.99)
-    beta: float = setting(1.12, "factor by which the penalty grows", at_least=1)
-    rho_max: float = setting(2000.0, "the penalty grows no further than this", above=0)
+    rho: float = setting(60.0, "the first penalty", above=0)
+    relaxation: float = setting(1.8, "over-relaxation of the A step; 1 is none", above=0, at_most=1.99)
+    beta: float = setting(1.1, "factor by which the penalty grows", at_least=1)
+    rho_max: float = setting(1e4, "the penalty grows no further than this", above=0)
     growth_threshold: float = setting(5.0, "it grows when rho times the last change is below this (epsilon_2)", above=0)
 
     def next_penalty(self, penalty: float, change: float) -> float:

@@ -57,10 +57,6 @@ class Adm(SparseSolver):
             if converged := max(iterate.gap, iterate.change) <= self.tolerance:
                 break
         coefficients = iterate.coefficients.astype(np.float64)
-        if program.affine:
-            # A meets the constraint and C nearly does. Finishing the job keeps the objective above the optimum.
-            sums = coefficients.sum(axis=0)
-            coefficients /= np.where(sums > 0, sums, 1)
         history = dict(zip(("penalty", "residual", "change"), np.array(record).T, strict=True))
         return Solution(coefficients=coefficients, iterations=len(record), converged=converged, history=history)
 
@@ -81,19 +77,17 @@ class Adm(SparseSolver):
         basis, size = np.ascontiguousarray(basis, real), len(program.points)
         targets = np.ascontiguousarray(basis[:size].T)
         a, c, v, correction = np.zeros((4, len(atoms), size), real)
-        penalty, rescale = self.rho, 1.0
+        reweight = (self.reweight_scale, self.reweight_floor) if self.reweight else (0.0, 1.0)
+        penalty = self.rho
         while True:
             gains = (1 / (1 + penalty * softness)).astype(real)
             np.matmul(basis, gains[:, None] * (targets - basis.T @ v), out=correction)
-            reweight = (self.reweight_scale, self.reweight_floor) if self.reweight else (0.0, 1.0)
-            gap, change, sparse_change = _sweep(
-                a, c, v, correction, np.array([1 / penalty, self.relaxation, *reweight], real)
-            )
+            constants = np.array([1 / penalty, self.relaxation, *reweight], real)
+            gap, change, sparse_change = _sweep(a, c, v, correction, constants)
             yield Iterate(c[:size], penalty, gap, change)
-            rescale = penalty / self.next_penalty(penalty, max(change, sparse_change))
-            if rescale != 1:
-                _rescale(c.ravel(), v.ravel(), real(rescale))
-                penalty = self.next_penalty(penalty, max(change, sparse_change))
+            previous, penalty = penalty, self.next_penalty(penalty, max(change, sparse_change))
+            if penalty != previous:
+                _rescale(c.ravel(), v.ravel(), real(previous / penalty))
 
 
 @finite_kernel

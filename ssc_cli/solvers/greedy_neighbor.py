@@ -28,10 +28,10 @@ class GreedyNeighbor(Solver):
 
     nearest: int = setting(10, "nearest points among which the l1 start chooses (P)", at_least=1, at_most=100)
     start_weight: float = setting(1000.0, "weight of the fit in the l1 start", above=1)
-    neighbors: int = setting(8, "neighbours to find for each point", at_least=1, at_most=100)
-    basis: int = setting(4, "most dimensions of the subspace that they span", at_least=2, at_most=100)
+    neighbors: int = setting(6, "neighbours to find for each point", at_least=1, at_most=100)
+    basis: int = setting(5, "most dimensions of the subspace that they span", at_least=2, at_most=100)
     drop: bool = setting(True, "drop the weakest neighbour whenever it is not the newest")
-    lift: float = setting(1.0, "height of the constant row that makes affine subspaces linear; 0 for none", at_least=0)
+    lift: float = setting(3.0, "height of the constant row that makes affine subspaces linear; 0 for none", at_least=0)
     candidates: int = setting(
         1500, "on larger inputs, search a sample of this size and the nearest points", at_least=10
     )

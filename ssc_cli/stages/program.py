@@ -20,7 +20,7 @@ LEAST_COHERENCE = 0.02
 @dataclass(frozen=True, eq=False)
 class Program:
     points: Array
-    """(N, D): the transpose of Y."""
+    """(N, D): the transpose of Y. Centred under the affine constraint, which changes no feasible residual."""
     weight: float
     affine: bool
     error_weight: float | None = None
@@ -29,10 +29,9 @@ class Program:
         """The same program as a plain lasso: minimise |c|_1 + |atoms[i] - c atoms|^2 / 2 with c . counted = 1.
 
         The first N of the (M, D) atoms are the points; E adds one atom per coordinate. `counted` is all zero
-        without the affine constraint. With it the points are centred, which changes no feasible residual.
+        without the affine constraint.
         """
-        atoms = self.points - self.points.mean(axis=0) if self.affine else self.points
-        counted = np.full(len(atoms), float(self.affine))
+        atoms, counted = self.points, np.full(len(self.points), float(self.affine))
         if self.error_weight is not None:
             axes = np.eye(atoms.shape[1]) / self.error_weight
             atoms, counted = np.vstack([atoms, axes]), np.append(counted, np.zeros(len(axes)))
@@ -54,9 +53,8 @@ def pose_program(points: Array, alpha: float, affine: bool, error_alpha: float =
         np.fill_diagonal(products[:, rows], 0)
         coherence[rows] = np.maximum(products.max(axis=1), -products.min(axis=1))
     weight = alpha / (max(coherence.min(), LEAST_COHERENCE * coherence.mean()) or 1.0)
-    if not error_alpha:
-        return Program(points, weight, affine)
-    return Program(points, weight, affine, error_alpha / (np.sort(np.abs(points).sum(axis=1))[-2:][0] or 1.0))
+    error_weight = error_alpha / (np.sort(np.abs(points).sum(axis=1))[-2:][0] or 1.0)
+    return Program(points - points.mean(axis=0) if affine else points, weight, affine, error_weight or None)
 
 
 def project(points: Array, dimensions: int) -> Array:
