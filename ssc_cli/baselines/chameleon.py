@@ -20,7 +20,7 @@ class Chameleon(Solver):
 
     source = "Karypis, Han and Kumar, IEEE Computer 1999, with METIS"
 
-    neighbours: int = setting(10, "each point's links in the graph", at_least=1)
+    neighbors: int = setting(10, "each point's links in the graph", at_least=1)
     piece: float = setting(0.05, "pieces are halved until none holds more than this share", at_least=0.001, at_most=1)
     alpha: float = setting(2.0, "the exponent of closeness against interconnectivity", at_least=0, at_most=10)
 
@@ -30,7 +30,7 @@ class Chameleon(Solver):
     def solve(self, problem: Problem) -> Solution:
         points, groups = problem.points, problem.groups
         graph = self._neighbour_graph(points)
-        largest = min(max(self.piece * len(points), self.neighbours), len(points) // groups)
+        largest = min(max(self.piece * len(points), self.neighbors), len(points) // groups)
         pieces = _cut_up(graph, largest, problem.seed)
         labels = self._merge(graph, pieces, groups, problem.seed)
 
@@ -41,7 +41,7 @@ class Chameleon(Solver):
         return Solution(labels=np.unique(labels, return_inverse=True)[1], affinity=graph, iterations=int(pieces.max()))
 
     def _neighbour_graph(self, points: Array) -> csr_array:
-        links = nearest(points, points, self.neighbours + 1)
+        links = nearest(points, points, self.neighbors + 1)
         distances = np.column_stack([np.linalg.norm(points - points[column], axis=1) for column in links.T])
         weights = np.ceil(STRONGEST_EDGE / (1 + distances / (distances.mean() or 1.0))).astype(np.int64)
         weights[links == np.arange(len(points))[:, None]] = 0

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from ssc_cli.errors import SolverError
 from ssc_cli.model import Array, Problem, Solution
@@ -72,11 +71,11 @@ class Clique(Solver):
     def _grow(self, level: list[Subspace], grid: Array, axes: Array) -> list[Subspace]:
         """The best subspaces with one more axis. A dense cell lies within a dense cell of each of its projections."""
         fewest = self.density * grid.shape[1] - 1e-9
-        candidates = {}
+        candidates, searched = {}, grid[axes]
         for parent in level:
             # Number the cells of all the extensions apart, so that one pass counts them.
             span = (parent.cell.max() + 1) * self.intervals
-            cells = grid[axes][:, parent.members] + parent.cell * self.intervals + span * np.arange(len(axes))[:, None]
+            cells = searched[:, parent.members] + parent.cell * self.intervals + span * np.arange(len(axes))[:, None]
             counts = np.bincount(cells.ravel(), minlength=span * len(axes)).reshape(len(axes), span)
             for axis, coverage in zip(axes.tolist(), (counts * (counts >= fewest)).sum(axis=1).tolist(), strict=True):
                 if coverage and axis not in parent.axes:
@@ -93,10 +92,13 @@ class Clique(Solver):
     def _join(self, subspace: Subspace, grid: Array) -> Iterator[Cluster]:
         """A subspace's clusters: its dense cells, connected through shared faces."""
         examples = subspace.members[np.unique(subspace.cell, return_index=True)[1]]
-        places = grid[np.ix_(list(subspace.axes), examples)]
-        touching = np.abs(places[:, :, None] - places[:, None]).sum(axis=0) == 1
-        component = connected_components(touching, directed=False)[1]
-        for index, cells in enumerate(np.bincount(component)):
+        places = grid[:, examples][list(subspace.axes)]
+        touching = np.abs(places[:, :, None] - places[:, None]).sum(axis=0) <= 1
+        # Each cell takes the lowest number among its neighbours: on so few cells, far quicker than a graph library.
+        component = np.arange(len(touching))
+        while ((lowest := np.where(touching, component, len(touching)).min(axis=1)) < component).any():
+            component = lowest[lowest]
+        for index, cells in zip(*np.unique(component, return_counts=True), strict=True):
             members = subspace.members[component[subspace.cell] == index]
             contrast = np.log(len(members) / grid.shape[1] / cells) + len(subspace.axes) * np.log(self.intervals)
             yield Cluster(subspace.axes, members, contrast)

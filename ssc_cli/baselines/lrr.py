@@ -12,7 +12,7 @@ from ssc_cli.stages.neighbours import BLOCK_ENTRIES, largest_in_rows
 from ssc_cli.stages.spectral import spectral_labels
 
 VOTERS = 5
-WEAKEST_DIRECTION = 1e-3  # Singular values of C lie in [0, 1]; below this they are still decaying to zero.
+WEAKEST_DIRECTION = 1e-3  # Singular values of C below this share of the largest are on their way to zero.
 
 
 class Representation(NamedTuple):
@@ -34,7 +34,7 @@ class Lrr(Solver):
 
     error_weight: float = setting(300.0, "lambda times the number of points; higher trusts the data more", above=0)
     affine: bool = setting(True, "append a constant coordinate, for subspaces that miss the origin")
-    neighbours: int = setting(40, "the largest affinities kept for each point (top-k)", at_least=1)
+    neighbors: int = setting(40, "the largest affinities kept for each point (top-k)", at_least=1)
     power: float = setting(8.0, "the exponent that sharpens the affinity", above=0)
     sample: int = setting(2000, "points that are clustered; further ones are labelled from them", at_least=10)
     block: int = setting(1024, "points solved at a time; the result does not depend on it", at_least=1)
@@ -50,7 +50,7 @@ class Lrr(Solver):
 
         # The points come in random order, so the first ones are a fair sample.
         size = min(max(self.sample, problem.groups), len(points))
-        links, weights = self._strongest_links(directions[:size], directions[:size], self.neighbours + 1)
+        links, weights = self._strongest_links(directions[:size], directions[:size], self.neighbors + 1)
         weights[links == np.arange(size)[:, None]] = 0
         graph = csr_array((weights.ravel(), links.ravel(), np.arange(size + 1) * links.shape[1]), shape=(size, size))
         graph = graph + graph.T
@@ -68,7 +68,7 @@ class Lrr(Solver):
         )
 
     def represent(self, points: Array) -> Representation:
-        """Solve for (N, D) points by iteratively reweighted least squares (Lu, Lin and Yan, TIP 2015).
+        """Solve for (N, D) points by iteratively reweighted least squares.
 
         With Y = U S V', the optimum is C = V W for an r x N matrix W. Given (W W')^(1/2) and the lengths of the
         errors, every column of W has a closed form, so blocks of points share nothing but an r x r sum.
@@ -123,4 +123,4 @@ class Lrr(Solver):
 
     def memory(self, points: int, dimensions: int) -> int:
         size = min(points, self.sample)
-        return 24 * points * dimensions + 100 * size * min(size, self.neighbours)
+        return 24 * points * dimensions + 100 * size * min(size, self.neighbors)

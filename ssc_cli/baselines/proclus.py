@@ -28,8 +28,8 @@ class Proclus(Solver):
 
     dimensions: int = setting(0, "the mean number of axes of a group (the paper's l); 0 for half of all", at_least=0)
     candidates: int = setting(10, "well-spread candidate medoids for each group", at_least=1)
-    patience: int = setting(10, "failed replacements in a row that end a search", at_least=1)
-    starts: int = setting(5, "random starts; the lowest objective wins", at_least=1)
+    patience: int = setting(10, "failed replacements in a row that end a search", at_least=0)
+    starts: int = setting(10, "random starts; the lowest objective wins", at_least=1)
     outliers: bool = setting(True, "give label 0 to points beyond the reach of every medoid")
 
     def solve(self, problem: Problem) -> Solution:
