@@ -10,7 +10,7 @@ from ssc_cli.model import Array
 from ssc_cli.readers.limits import shape_text
 from ssc_cli.readers.options import ReadOptions
 
-# Wrong readings of real tracks are at least 5 times rougher than the right one, and those of noise within 2.
+# A reading this many times rougher than the smoothest is wrong. The readings of mere noise are about equally rough.
 DECISIVE = 3.0
 _SAMPLED_TRACKS, _SAMPLED_FRAMES = 32, 2048
 _ORDERS = [(order, order.index(size)) for size in "23" for order in permutations(("N", "F", size))]
@@ -79,8 +79,11 @@ def choose_reading(
 def _smoothest(
     readings: list[Reading], array: Array, mask: Array | None, usual: tuple[str, ...] | None
 ) -> tuple[Reading, str]:
-    roughness = [_roughness(reading, array, mask) for reading in readings]
-    plausible = [r for r, value in zip(readings, roughness, strict=True) if not value > DECISIVE * min(roughness)]
+    samples = {reading: _sample(reading, array, mask) for reading in readings}
+    roughness = {reading: _roughness(points) for reading, points in samples.items()}
+    plausible = [reading for reading in readings if roughness[reading] <= DECISIVE * min(roughness.values())]
+    if len(plausible) > 1:  # Gaps can hide the leap from x to y, but a gap takes x and y together.
+        plausible = [r for r in plausible if np.array_equal(*np.isnan(samples[r]))] or plausible
     customary = [reading for reading in plausible if reading.axes == (usual if array.ndim == 3 else ("2F", "N"))]
     if usual and not customary and Reading(usual) in readings:
         raise InputError(
@@ -92,34 +95,34 @@ def _smoothest(
     if len(customary) == 1:
         return customary[0], "by the layout"
     plausible = customary or plausible
-    if min(roughness) == np.inf:
-        raise InputError(
-            "no track has finite positions in 2 frames or more, so there is no motion to segment; check the file"
-        )
+    if all(reading.view(array).shape[1] < 2 for reading in plausible) or not np.isfinite(array).any():
+        return plausible[0], ""  # No option would help, and the later check says why.
     axes = dict.fromkeys(f"--axes {','.join(reading.axes)}" for reading in plausible)
     rows = dict.fromkeys(f"--rows {reading.rows}" for reading in plausible)
     remedies = ", and ".join(" or ".join(choices) for choices in (axes, rows) if len(choices) > 1)
     raise InputError(f"cannot tell how the array of {shape_text(array.shape)} is ordered; pass {remedies}")
 
 
-def _roughness(reading: Reading, array: Array, mask: Array | None) -> float:
-    """The typical track's largest acceleration. A wrong reading leaps between tracks, or from x to y."""
+def _sample(reading: Reading, array: Array, mask: Array | None) -> Array:
+    """Some of the tracks as (2, F, N), with NaN in the gaps."""
     view = reading.view(array)
     sample = np.s_[:: max(1, len(view) // _SAMPLED_TRACKS), :_SAMPLED_FRAMES]
-    if view.shape[1] < 2:
-        return np.inf
     points = np.array(view[sample][..., :2].T, dtype=np.float64, order="C")
-    hidden = ~np.isfinite(points) | (points == 0)
+    hidden = ~(np.abs(points) < 1e300) | (points == 0)
     if mask is not None and (visible := reading.view_mask(mask, array)) is not None:
         hidden |= ~visible[sample].T
     points[hidden] = np.nan
-    with np.errstate(over="ignore", invalid="ignore"):
-        steps = points[:, 1:] - points[:, :-1]
-        for changes in (steps[:, 1:] - steps[:, :-1], steps):
-            largest = np.fmax.reduce(np.abs(changes), axis=(0, 1), initial=-1)
-            if len(largest := np.sort(largest[largest >= 0])):
-                return float(largest[len(largest) // 2])
-    return np.inf if np.isfinite(view[..., :2]).all(axis=2).sum(axis=1).max() < 2 else np.finfo(float).max / 8
+    return points
+
+
+def _roughness(points: Array) -> float:
+    """The typical track's largest acceleration, or else step. A wrong reading leaps between tracks, or from x to y."""
+    steps = points[:, 1:] - points[:, :-1]
+    for changes in (steps[:, 1:] - steps[:, :-1], steps):
+        largest = np.fmax.reduce(np.abs(changes), axis=(0, 1), initial=-1)
+        if len(largest := np.sort(largest[largest >= 0])):
+            return float(largest[len(largest) // 2])
+    return np.inf
 
 
 def _readings(array: Array, rows: str | None, only: tuple[str, ...] | None = None) -> list[Reading]:

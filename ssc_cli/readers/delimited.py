@@ -1,5 +1,6 @@
 """Delimited text as NumPy columns, parsed by Arrow's CSV reader."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +13,7 @@ from pyarrow import csv
 from ssc_cli.errors import InputError
 from ssc_cli.model import Array
 from ssc_cli.readers.files import excerpt
-from ssc_cli.readers.text import lines_of, split
+from ssc_cli.readers.text import is_comment, lines_of, split
 
 _BLANKS = ["", " ", "NA", "N/A", "n/a", "#N/A", "na", "null", "NULL", "None", "-", "?"]
 _CODED = pa.dictionary(pa.int32(), pa.string())
@@ -44,7 +45,7 @@ class Columns:
         self.numeric = numeric
         try:
             if delimiter != " ":
-                self.table = self._parse(source, lines[skip : skip + 12], skip, delimiter, threads=True)
+                self.table = self._parse(source, lines[skip :: 1 + len(lines) // 16], skip, delimiter, threads=True)
                 return
         except pa.ArrowException:
             pass
@@ -64,13 +65,13 @@ class Columns:
 
     def _parse(self, source: Path | bytes, sample: list[str], skip: int, delimiter: str, threads: bool) -> pa.Table:
         rows = [row for line in sample if len(row := split(line, delimiter)) > max(self.numeric, default=0)]
-        cells = [row[column].strip() for row in rows for column in self.numeric]
+        cells = [[row[column].strip() for row in rows] for column in self.numeric]
         width = max(len(self.names), len(split(next(filter(str.strip, sample), ""), delimiter)))
         # Only empty cells may lie beyond the header: decimal commas between commas would shift every column.
         if any(cell.strip() for row in rows for cell in row[len(self.names) :]):
             width = len(self.names)
         return csv.read_csv(
-            pa.BufferReader(source) if isinstance(source, bytes) else source.open("rb"),
+            pa.BufferReader(source) if isinstance(source, bytes) else pa.OSFile(os.fsencode(source)),
             csv.ReadOptions(
                 use_threads=threads, skip_rows=skip, column_names=list(map(str, range(width))), block_size=2**23
             ),
@@ -79,7 +80,7 @@ class Columns:
                 column_types=self.types,
                 include_columns=list(self.types),
                 null_values=_BLANKS,
-                decimal_point=_decimal_mark(cells),
+                decimal_point=_decimal_mark(cells, delimiter),
             ),
         )
 
@@ -87,14 +88,14 @@ class Columns:
         """For aligned columns, comments and blank rows, and to find the line at fault."""
         numbered = [
             (number, line if delimiter != " " else "\t".join(line.split()))
-            for number, line in enumerate(lines_of(data)[skip:], skip + 1)
-            if line.strip(" \t\x1a" + delimiter) and not line.startswith("#")
+            for number, line in enumerate(lines_of(data.replace("\N{MINUS SIGN}".encode(), b"-"))[skip:], skip + 1)
+            if line.strip(" \t\x1a" + delimiter) and not is_comment(line)
         ]
         if not numbered:
             raise InputError("has a header but no rows; save it again")
         lines = [line for _, line in numbered]
         delimiter = delimiter.replace(" ", "\t")
-        sample = lines[:12] + lines[:: 1 + len(lines) // 1000]
+        sample = lines[:: 1 + len(lines) // 1000]
         try:
             self.table = self._parse("\n".join([*lines, ""]).encode(), sample, 0, delimiter, threads=False)
         except pa.ArrowException as error:
@@ -138,9 +139,13 @@ def as_numpy(chunks: Iterable[Any], dtype: type) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, dtype), *parts])
 
 
-def _decimal_mark(cells: list[str]) -> str:
-    marked = [cell for cell in cells if "," in cell]
-    whole = sum(cell.lstrip("-").isdigit() for cell in cells)
-    if marked and whole > len(cells) / 4 and all(_THOUSANDS.fullmatch(cell) for cell in marked):
-        raise InputError(f"the comma in '{marked[0]}' may mark decimals or thousands; save plain numbers, as in 1234.5")
-    return "," if marked and not any("." in cell for cell in cells) else "."
+def _decimal_mark(columns: list[list[str]], delimiter: str) -> str:
+    text = "".join(map("".join, columns))
+    if "," not in text and delimiter != ";":
+        return "."
+    for cells in columns:
+        marked = [cell for cell in cells if "," in cell or "." in cell]
+        whole = sum(cell.lstrip("-").isdigit() for cell in cells)
+        if marked and whole > len(cells) / 4 and all(map(_THOUSANDS.fullmatch, marked)):
+            raise InputError(f"'{marked[0]}' may have decimals or thousands; save plain numbers, such as 1234.5")
+    return "," if text.count(",") > text.count(".") else "."

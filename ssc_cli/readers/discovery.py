@@ -85,7 +85,7 @@ def _may_hold_tracks(path: Path, options: ReadOptions) -> bool:
     lines = first_lines(path)
     filled = [line for line in lines if line.strip()]
     if text_layout(lines) != "table":
-        return len(filled) < 4 or any(len(line.split()) > 2 for line in filled)  # Otherwise a list of labels.
+        return len(filled) < 4 or any(len(line.split()) > 1 for line in filled)  # Otherwise a list of labels.
     if path.suffix.lower() != ".txt" and (len(filled) < 2 or filled[0].lstrip().startswith("<")):
         return True  # What a failed download leaves.
     return len({"frame", "x", "y"} & set(find_header(lines, options, ("frame", "x", "y")).columns)) > 1

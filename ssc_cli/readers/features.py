@@ -1,5 +1,6 @@
 """A plain table of points by features, with an optional class column and categorical columns (--table)."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ssc_cli.model import Array, Table
 from ssc_cli.readers.files import excerpt
 from ssc_cli.readers.limits import check_size, shape_text
 from ssc_cli.readers.options import ReadOptions
-from ssc_cli.readers.text import DELIMITERS, ROLES, lines_of, plain_name, split
+from ssc_cli.readers.text import DELIMITERS, ROLES, is_comment, lines_of, plain_name, same_spelling, split
 from ssc_cli.readers.truth import classes_from
 
 CLASS_NAMES = ("class", "target", *ROLES["label"])
@@ -21,7 +22,7 @@ _MISSING = ("", "?", "na", "n/a", "#n/a", "null")
 def read_features(path: Path, options: ReadOptions) -> Table:
     from ssc_cli.readers.delimited import Columns
 
-    lines = [line if line.strip(" \t,;") and line[0] not in "#%" else "" for line in lines_of(path.read_bytes())]
+    lines = [line if line.strip(" \t,;") and not is_comment(line) else "" for line in lines_of(path.read_bytes())]
     start, delimiter, header, first = _shape_of(lines)
     names = header or [str(number) for number in range(1, len(first) + 1)]
     if delimiter == " ":  # ELKI's class names have spaces in them, so a last column of text takes the rest.
@@ -37,10 +38,11 @@ def read_features(path: Path, options: ReadOptions) -> Table:
     others = [column for column in range(len(names)) if column not in numeric]
     columns = Columns("\n".join([*lines, ""]).encode(), lines, start, delimiter, names, numeric, others)
 
-    def cells(column: int) -> Array:
+    def cells(column: int, tidy: Callable[[str], str] = same_spelling) -> Array:
         values, codes = columns.coded(column)
-        return np.array([value.strip()[:100] for value in values], str)[codes]
+        return np.array([tidy(value) for value in values], str)[codes]
 
+    kept = [column for column in kept if column not in numeric or not np.isnan(columns.numbers(column)).all()]
     features = np.empty((len(kept), len(columns)))
     for row, column in zip(features, kept, strict=True):
         row[:] = columns.numbers(column) if column in numeric else np.unique(cells(column), return_inverse=True)[1]
@@ -51,7 +53,7 @@ def read_features(path: Path, options: ReadOptions) -> Table:
         notes["truth from"] = f"column {excerpt(names[class_column])}"
     labels = None if class_column is None else cells(class_column)
     table = _table(features.T, labels, np.isin(kept, numeric, invert=True), options, notes)
-    return table if id_column is None else replace(table, ids=cells(id_column))
+    return table if id_column is None else replace(table, ids=cells(id_column, str.strip))
 
 
 def table_from_matrix(matrix: Array, labels: Array | None, options: ReadOptions, notes: dict[str, str]) -> Table:

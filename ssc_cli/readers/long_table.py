@@ -1,6 +1,7 @@
 """A CSV with one row for each track and frame, as trackpy, spreadsheets and scripts write it."""
 
 import re
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -33,28 +34,24 @@ def read_long_table(path: Path, lines: list[str], options: ReadOptions) -> Seque
     time, x, y = map(columns.numbers, numeric)
     ids, track = track_ids(columns.coded(place["track"]))
     rows = _filled_rows(track, time, x)
-    track, time = track[rows], time[rows]
+    track, time = track[rows].astype(np.int64), time[rows]
     if len(track) == 0:
         raise InputError("has a header but no rows; save it again")
     times, frame = _frame_numbers(time)
     check_size(len(ids), len(times))
     check_array((len(ids), len(times), 2))
 
-    cell = np.multiply(track, len(times), dtype=np.int64)
+    cell = track * len(times)
     cell += frame
-    filled = np.zeros((len(ids), len(times)), bool)
-    filled.ravel()[cell] = True
-    if np.count_nonzero(filled) < len(cell):
-        twice = np.flatnonzero(np.bincount(cell) > 1)[0]
-        raise InputError(
-            f"track {excerpt(str(ids[twice // len(times)]))} has more than one row for frame "
-            f"{times[twice % len(times)]:.12g}; keep one, or name the right columns with --columns"
-        )
-    planes = np.empty((2, filled.size)) if len(cell) == filled.size else np.full((2, filled.size), np.nan)
-    planes[0, cell], planes[1, cell] = x[rows], y[rows]
-    masks = [role for role in ("visible", "occluded") if role in place]
-    for role in masks:
-        filled.ravel()[cell] &= _flags(columns.coded(place[role]), role)[rows] == (role == "visible")
+    shape = (len(ids), len(times))
+    if len(cell) == prod(shape) and (cell[1:] > cell[:-1]).all():  # Track by track, with no gaps.
+        planes = np.stack([x[rows], y[rows]])
+    else:
+        _check_once_each(cell, ids, times)
+        planes = np.full((2, prod(shape)), np.nan)
+        planes[0][cell], planes[1][cell] = x[rows], y[rows]
+    for role in {"visible", "occluded"} & set(place):
+        planes[:, cell[_flags(columns.coded(place[role]), role)[rows] == (role == "occluded")]] = np.nan
 
     used = ", ".join(f"{role}={excerpt(header.names[column])}" for role, column in place.items())
     notes, truth = {"layout": "long table", "columns": used}, None
@@ -62,8 +59,8 @@ def read_long_table(path: Path, lines: list[str], options: ReadOptions) -> Seque
         labels = columns.coded(place["label"])
         truth, label_notes = labels_by_track(Coded(labels.values, labels.codes[rows]), track, ids, options)
         notes |= label_notes
-    tracks = planes.reshape(2, *filled.shape).transpose(1, 2, 0)
-    return checked(Sequence(tracks, filled if masks else None, truth=truth, ids=ids, notes=notes))
+    tracks = planes.reshape(2, *shape).transpose(1, 2, 0)
+    return checked(Sequence(tracks, truth=truth, ids=ids, notes=notes))
 
 
 def track_ids(column: Coded) -> tuple[Array, Array]:
@@ -114,6 +111,17 @@ def _check_header(header: Header, lines: list[str]) -> None:
         raise InputError(
             f"has no {' or '.join(missing)} column among: {excerpt(', '.join(header.names), 80)}; "
             f"name it with --columns {missing[0]}=NAME"
+        )
+
+
+def _check_once_each(cell: Array, ids: Array, times: Array) -> None:
+    filled = np.zeros(len(ids) * len(times), bool)
+    filled[cell] = True
+    if np.count_nonzero(filled) < len(cell):
+        track, frame = divmod(np.bincount(cell).argmax(), len(times))
+        raise InputError(
+            f"track {excerpt(str(ids[track]))} has more than one row for frame {times[frame]:.12g}; "
+            "keep one, or name the right columns with --columns"
         )
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -59,6 +60,8 @@ def find_header(lines: list[str], options: ReadOptions, required: tuple[str, ...
     best = Header(0, ",", [], {})
     for number, delimiter, names in _splits(lines[:200]):
         plain = [plain_name(name) for name in names]
+        if plain[:1] == ["frame"] and "frame" in plain[1:]:  # trackpy's index repeats its frame column.
+            plain[0] = ""
         columns = {
             role: plain.index(found)
             for role, aliases in roles.items()
@@ -80,6 +83,17 @@ def split(line: str, delimiter: str) -> list[str]:
         return line.split() if delimiter == " " else next(csv.reader([line], delimiter=delimiter), [])
     except csv.Error:
         return []
+
+
+def is_comment(line: str) -> bool:
+    """A row may start with "#" too: an id such as #12, or a spreadsheet's #N/A or #DIV/0!."""
+    return line.startswith(("#", "%")) and not re.match(r"#(\w*\d+\b|N/A|[A-Z/0]+[!?])", line)
+
+
+def same_spelling(name: str) -> str:
+    """One form for the ways to type a class or category. Single letters keep their case."""
+    name = unicodedata.normalize("NFKC", " ".join(name.split()))[:100]
+    return name.casefold() if len(name) > 1 else name
 
 
 def plain_name(name: str) -> str:

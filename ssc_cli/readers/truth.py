@@ -8,6 +8,7 @@ import numpy as np
 from ssc_cli.errors import InputError
 from ssc_cli.model import Array
 from ssc_cli.readers.options import ReadOptions
+from ssc_cli.readers.text import same_spelling
 
 UNLABELLED = -1
 NAMES = ("s", "labels", "label", "gnd", "GtLabel", "truth", "ids")
@@ -72,10 +73,10 @@ def _renumber(labels: Array, zero: str | None) -> tuple[Array, str]:
 def _from_names(
     names: list[str], codes: Array, zero: Literal["outlier", "group"] | None
 ) -> tuple[Array, dict[str, str]]:
-    names = ["nan" if name.strip().lower() in _BLANKS else name.strip() for name in names]
+    names = ["nan" if name in _BLANKS else name for name in map(same_spelling, names)]
     try:
         numbers = np.array([float(name.replace(",", ".")) for name in names])
     except ValueError:
         groups = {name: group for group, name in enumerate(sorted(set(names)), 1)} | {"nan": UNLABELLED}
-        return np.array([0 if name.lower() in ("outlier", "outliers") else groups[name] for name in names])[codes], {}
+        return np.array([0 if name in ("outlier", "outliers") else groups[name] for name in names])[codes], {}
     return truth_from(numbers[codes], zero)

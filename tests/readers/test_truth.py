@@ -1,0 +1,80 @@
+"""What labels mean, and labels in a file of their own."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy.io import savemat
+
+from ssc_cli.errors import InputError
+from ssc_cli.model import Sequence
+from ssc_cli.readers import ReadOptions, load
+from ssc_cli.readers.truth import truth_from
+from tests.readers.layouts import csv_lines, write
+
+
+@pytest.mark.parametrize("layout", ["multi-x", "long-table", "matrix-npz", "matrix-mat"])
+def test_label_zero_is_asked_about(tmp_path, scene, refused, layout):
+    path = write(tmp_path, layout, Sequence(scene.tracks, truth=scene.truth - 1))
+    refused(path, "--zero-label group or --zero-label outlier")
+    assert_array_equal(load(path, ReadOptions(zero_label="group")).truth, scene.truth)
+    assert_array_equal(load(path, ReadOptions(zero_label="outlier")).truth, scene.truth - 1)
+    assert load(path, ReadOptions(no_truth=True)).truth is None
+
+
+@pytest.mark.parametrize("layout", ["hopkins", "data-struct"])
+def test_label_zero_is_an_outlier_where_the_layout_says_so(tmp_path, scene, layout):
+    path = write(tmp_path, layout, Sequence(scene.tracks, truth=scene.truth - 1))
+    assert load(path).true_motions == 2
+    assert load(path, ReadOptions(zero_label="group")).true_motions == 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "truth"),
+    [
+        ([-1, 0, 1], [0, 1, 2]),
+        ([-1, 1, 2], [0, 1, 2]),
+        ([2.0, np.nan, 1.0], [2, -1, 1]),
+        (["Car", "car ", "bus", "outlier", ""], [3, 3, 1, 0, -1]),
+    ],
+)
+def test_other_conventions(labels, truth):
+    found = truth_from(np.array(labels), None)[0]
+    assert_array_equal(np.sign(found), np.sign(truth))
+    assert_array_equal(np.equal.outer(found, found), np.equal.outer(truth, truth))
+
+
+def test_minus_one_and_one_are_asked_about():
+    with pytest.raises(InputError, match="--zero-label"):
+        truth_from(np.array([-1, 1]), None)
+    assert truth_from(np.array([-1, 1]), "group")[0].tolist() == [2, 1]
+
+
+TRUTH_FILES = {
+    "a.npy": np.save,
+    "a.mat": lambda path, labels: savemat(path, {"gnd": labels, "note": 3}),
+    "a.txt": np.savetxt,
+    "row.txt": lambda path, labels: np.savetxt(path, [labels], fmt="%d", delimiter=","),
+    "column.csv": lambda path, labels: np.savetxt(path, labels, fmt="%d", header="Label", comments=""),
+    "ids.csv": lambda path, labels: path.write_text(
+        "label;track\n" + "".join(f"{labels[n]};{n}\n" for n in reversed(range(len(labels))))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRUTH_FILES)
+def test_a_separate_file_replaces_the_labels(tmp_path, scene, name):
+    TRUTH_FILES[name](tmp_path / name, scene.truth[::-1])
+    loaded = load(write(tmp_path, "hopkins", scene), ReadOptions(truth=tmp_path / name))
+    assert_array_equal(loaded.truth, scene.truth[::-1])
+
+
+def test_a_separate_file_must_fit(tmp_path, scene, refused):
+    tracks, truth = tmp_path / "tracks.csv", tmp_path / "truth.csv"
+    header, *rows = csv_lines(scene)
+    tracks.write_text("\n".join([header, *reversed(rows)]))
+    refused(tracks, "truth.csv: no such file", truth=truth)
+    for text, cause in {"1\n2\n": "2 labels for 40", "1\n" * 40: "out of order", "id,label\n99,1": "track 99"}.items():
+        truth.write_text(text)
+        refused(tracks, f"truth.csv: .*{cause}", truth=truth)
+    truth.write_text("id,label\n39,2\n")
+    assert load(tracks, ReadOptions(truth=truth)).truth.tolist() == [2] + [-1] * 39
