@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ssc_cli.cli.messages import log, one_line
 from ssc_cli.cli.read_options import read_options
 from ssc_cli.errors import InputError
 from ssc_cli.readers import ReadOptions, load, members
@@ -34,7 +35,7 @@ def info(files: tuple[Path, ...], as_json: bool, reading: ReadOptions) -> None:
             try:
                 facts = {"file": click.format_filename(path), **_facts(load(path, member))}
             except InputError as error:
-                click.echo(f"error: {error}", err=True)
+                log.error("%s", error)
                 failed = True
                 continue
             click.echo(json.dumps(facts) if as_json else "\n" * shown + _as_text(facts))
@@ -74,4 +75,4 @@ def _as_text(facts: dict[str, Any]) -> str:
         shown |= {name: "{:.6g} to {:.6g}".format(*facts[name]) for name in ("x_range", "y_range")}
     if sizes := facts.get("group_sizes"):
         shown["group_sizes"] = ", ".join(map(str, sizes[:20])) + ", ..." * (len(sizes) > 20)
-    return "\n".join(f"{name.replace('_', ' '):<14}{value}" for name, value in shown.items())
+    return "\n".join(one_line(f"{name.replace('_', ' '):<14}{value}") for name, value in shown.items())

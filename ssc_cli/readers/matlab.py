@@ -2,12 +2,9 @@
 
 import os
 import re
-import struct
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from math import prod
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,14 +13,12 @@ from scipy.io import loadmat
 
 from ssc_cli.errors import InputError
 from ssc_cli.model import Array
-from ssc_cli.readers.files import damaged, parsing
+from ssc_cli.readers.files import damaged, excerpt, parsing
 from ssc_cli.readers.limits import check_array
-from ssc_cli.readers.store import Shape, Store
+from ssc_cli.readers.mat_headers import GROUP_CLASSES, HEADER_BYTES, Variable, check_tags, variables
+from ssc_cli.readers.store import Store
 
-HEADER_BYTES = 128
-_MATRIX, _COMPRESSED = 14, 15
-_CELL, _STRUCT, _SPARSE, _NUMERIC = 1, 2, 5, range(6, 16)
-_ITEM_BYTES = {1: 1, 2: 1, 3: 2, 4: 2, 5: 4, 6: 4, 7: 4, 9: 8, 12: 8, 13: 8}
+_MOST_BYTES_REMEMBERED = 2**28
 _HOPKINS_RELEASE = re.compile(rb"MATLAB 5.0 MAT-file, Platform: \w+, Created on: .* 200[67]\b")
 
 
@@ -50,31 +45,34 @@ class MatFile(Store):
     format = "MAT file"
 
     def __init__(self, path: Path, file: BinaryIO, header: bytes) -> None:
-        self.path, self.file, self.shapes, self.groups = path, file, {}, []
+        self.path, self.file, self.order = path, file, "<" if header.endswith(b"IM") else ">"
         self.always_labelled = bool(_HOPKINS_RELEASE.match(header))
-        self.item_bytes: dict[str, int] = {}
         with parsing():
-            for name, kind, shape, item_bytes in _contents(file, "<" if header.endswith(b"IM") else ">"):
-                if kind in _NUMERIC or kind == _SPARSE:
-                    self.shapes[name], self.item_bytes[name] = shape, item_bytes
-                elif kind in (_CELL, _STRUCT):
-                    self.groups.append(name)
+            self.variables = {variable.name: variable for variable in variables(file, self.order)}
+        self.groups = [name for name, variable in self.variables.items() if variable.matlab_class in GROUP_CLASSES]
+        self.shapes = {name: variable.shape for name, variable in self.variables.items() if name not in self.groups}
 
     def read(self, names: list[str]) -> dict[str, Array]:
-        for name in names:
-            check_array(self.shapes[name], self.item_bytes[name] or 8)
-            if self.item_bytes[name] == 0 and 0 not in self.shapes[name]:
-                raise damaged(f"'{name}' does not hold the numbers that its header claims")
         with parsing():
+            for name in names:
+                self._check(self.variables[name])
             found = loadmat(self.file, variable_names=names)
             return {name: _dense(found[name]) for name in names}
 
     def open(self, group: str) -> list[Store]:
         status = os.fstat(self.file.fileno())
         with parsing():
-            if status.st_size > 2**28:
+            self._check(self.variables[group])
+            if status.st_size > _MOST_BYTES_REMEMBERED:
                 return _structs(loadmat(self.file, variable_names=[group])[group])
             return _remembered_structs(self.path, group, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+    def _check(self, variable: Variable) -> None:
+        check_array(variable.shape, variable.item_bytes)
+        if variable.item_bytes == 0 and 0 not in variable.shape:
+            raise damaged(f"'{excerpt(variable.name)}' does not hold the numbers that its header claims")
+        if variable.plain_at is not None:
+            check_tags(self.file, variable.plain_at, self.order)
 
 
 class Struct(Store):
@@ -113,43 +111,9 @@ def _structs(value: Array) -> list[Store]:
 
 
 def _dense(value: Any) -> Array:
-    return value if isinstance(value, np.ndarray) else value.toarray()
-
-
-def _contents(file: BinaryIO, order: str) -> Iterator[tuple[str, int, Shape, int]]:
-    """Each variable's name, class, shape and bytes per number (0 if its data does not fit its shape).
-
-    scipy's `whosmat` lists the same, but costs as much as loading a Hopkins file and overlooks a cut-off end.
-    """
-    position, end = HEADER_BYTES, os.fstat(file.fileno()).st_size
-    while position < end:
-        file.seek(position)
-        start = file.read(1024)
-        kind, length = struct.unpack_from(order + "II", start.ljust(8, b"\xff"))
-        position += 8 + length
-        if position > end:
-            raise damaged("it ends inside a variable")
-        if kind == _COMPRESSED:
-            start = zlib.decompressobj().decompress(start[8:], 256)
-        elif kind != _MATRIX:
-            raise damaged("a variable has no valid header")
-        matlab_class = struct.unpack_from(order + "I", start, 16)[0] & 0xFF
-        if matlab_class not in (_CELL, _STRUCT, _SPARSE, *_NUMERIC):
-            continue
-        _, size, at, following = _element(start, 24, order)
-        shape = struct.unpack_from(f"{order}{size // 4}I", start, at)
-        _, size, at, following = _element(start, following, order)
-        name, item_bytes = start[at : at + size].decode("latin-1"), 8
-        if matlab_class in _NUMERIC:
-            kind, size, _, _ = _element(start, following, order)
-            item_bytes = _ITEM_BYTES[kind] if size == prod(shape) * _ITEM_BYTES.get(kind, -1) and size else 0
-        if name:
-            yield name, matlab_class, shape, item_bytes
-
-
-def _element(data: bytes, at: int, order: str) -> tuple[int, int, int, int]:
-    """The type and size of the element at `at`, where its data starts, and where the next element does."""
-    kind, size = struct.unpack_from(order + "II", data, at)
-    if kind >> 16:  # Up to four bytes are packed into the tag itself.
-        return kind & 0xFFFF, kind >> 16, at + 4, at + 8
-    return kind, size, at + 8, at + 8 + size + -size % 8
+    if isinstance(value, np.ndarray):
+        return value
+    check_array(value.shape)
+    with parsing():
+        value.check_format(full_check=True)
+        return value.toarray()

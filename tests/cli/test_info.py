@@ -6,11 +6,11 @@ from ssc_cli.cli.info import info
 from tests.readers.layouts import random_scene, write
 
 
-def test_info_describes_each_file_and_goes_on_after_a_bad_one(tmp_path):
+def test_info_describes_each_file_and_goes_on_after_a_bad_one(tmp_path, caplog):
     path = write(tmp_path, "data-struct", random_scene(0))
     result = CliRunner().invoke(info, [str(tmp_path / "absent.mat"), str(path)])
     assert result.exit_code == 1
-    assert "absent.mat: no such file" in result.stderr
+    assert "absent.mat: no such file" in caplog.text
     assert {"tracks from   Data.ySparse", "group sizes   14, 13, 13"} <= set(result.stdout.splitlines())
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import savemat
+from scipy.sparse import csc_array
 
 from ssc_cli.errors import InputError
 from ssc_cli.readers import ReadOptions, from_array, load, members, sequence_name
@@ -175,6 +176,27 @@ def test_bad_contents(mat, scene, refused):
     refused(mat(y="text", s=scene.truth), "holds no tracks")
     refused(mat(Data=data_struct(scene)), "no dense tracks", dense=True)
     refused(mat(tracks=np.stack([scene.tracks] * 2)), "batch of clips")
+
+
+@pytest.mark.parametrize("in_struct", [False, True])
+def test_damaged_tags_never_reach_scipy(mat, in_struct):
+    """It crashes the whole process on some."""
+    scene = random_scene(0, 3, 2)
+    path = mat(Data=data_struct(scene)) if in_struct else mat(y=homogeneous(scene), s=scene.truth)
+    whole, refusals = path.read_bytes(), 0
+    for at in range(128, len(whole)):
+        for byte in (b"\x05", b"\xff"):
+            path.write_bytes(whole[:at] + byte + whole[at + 1 :])
+            try:
+                assert len(load(path)) == 3
+            except InputError:
+                refusals += 1
+    assert refusals > 100
+
+
+def test_a_sparse_mask(mat):
+    scene = random_scene(0, gaps=0.2)
+    assert_array_equal(observed(load(mat(y=homogeneous(scene), m=csc_array(scene.seen())))), scene.tracks)
 
 
 def test_wrong_files(tmp_path, refused):
