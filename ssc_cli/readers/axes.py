@@ -12,7 +12,9 @@ from ssc_cli.readers.options import ReadOptions
 
 # A reading this many times rougher than the smoothest is wrong. The readings of mere noise are about equally rough.
 DECISIVE = 3.0
-_SAMPLED_TRACKS, _SAMPLED_FRAMES = 32, 2048
+_SAMPLED_TRACKS = 32
+_SAMPLED_FRAMES = 2048
+"""More than a row of a dense grid, which is as smooth as a track until it wraps."""
 _ORDERS = [(order, order.index(size)) for size in "23" for order in permutations(("N", "F", size))]
 
 
@@ -79,9 +81,12 @@ def choose_reading(
 def _smoothest(
     readings: list[Reading], array: Array, mask: Array | None, usual: tuple[str, ...] | None
 ) -> tuple[Reading, str]:
+    if single := [reading for reading in readings if reading.view(array).shape[1] < 2]:
+        return single[0], ""  # The others would have a track or two. The later check refuses it.
     samples = {reading: _sample(reading, array, mask) for reading in readings}
     roughness = {reading: _roughness(points) for reading, points in samples.items()}
-    plausible = [reading for reading in readings if roughness[reading] <= DECISIVE * min(roughness.values())]
+    least = min((value for value in roughness.values() if value is not None), default=0.0)
+    plausible = [reading for reading, value in roughness.items() if value is None or value <= DECISIVE * least]
     if len(plausible) > 1:  # Gaps can hide the leap from x to y, but a gap takes x and y together.
         plausible = [r for r in plausible if np.array_equal(*np.isnan(samples[r]))] or plausible
     customary = [reading for reading in plausible if reading.axes == (usual if array.ndim == 3 else ("2F", "N"))]
@@ -95,7 +100,7 @@ def _smoothest(
     if len(customary) == 1:
         return customary[0], "by the layout"
     plausible = customary or plausible
-    if all(reading.view(array).shape[1] < 2 for reading in plausible) or not np.isfinite(array).any():
+    if not np.isfinite(array).any():
         return plausible[0], ""  # No option would help, and the later check says why.
     axes = dict.fromkeys(f"--axes {','.join(reading.axes)}" for reading in plausible)
     rows = dict.fromkeys(f"--rows {reading.rows}" for reading in plausible)
@@ -108,21 +113,22 @@ def _sample(reading: Reading, array: Array, mask: Array | None) -> Array:
     view = reading.view(array)
     sample = np.s_[:: max(1, len(view) // _SAMPLED_TRACKS), :_SAMPLED_FRAMES]
     points = np.array(view[sample][..., :2].T, dtype=np.float64, order="C")
-    hidden = ~(np.abs(points) < 1e300) | (points == 0)
+    hidden = np.isinf(points) | (points == 0)
     if mask is not None and (visible := reading.view_mask(mask, array)) is not None:
         hidden |= ~visible[sample].T
     points[hidden] = np.nan
     return points
 
 
-def _roughness(points: Array) -> float:
+@np.errstate(over="ignore", invalid="ignore")
+def _roughness(points: Array) -> float | None:
     """The typical track's largest acceleration, or else step. A wrong reading leaps between tracks, or from x to y."""
     steps = points[:, 1:] - points[:, :-1]
     for changes in (steps[:, 1:] - steps[:, :-1], steps):
         largest = np.fmax.reduce(np.abs(changes), axis=(0, 1), initial=-1)
         if len(largest := np.sort(largest[largest >= 0])):
             return float(largest[len(largest) // 2])
-    return np.inf
+    return None  # Too many gaps to tell.
 
 
 def _readings(array: Array, rows: str | None, only: tuple[str, ...] | None = None) -> list[Reading]:

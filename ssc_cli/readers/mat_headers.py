@@ -30,8 +30,9 @@ class Variable(NamedTuple):
     shape: Shape
     item_bytes: int
     """As stored; 0 if the data does not fit the shape."""
-    plain_at: int | None
-    """Its place in the file, unless it is compressed and so has a checksum."""
+    span: range
+    """Its bytes in the file."""
+    compressed: bool
 
 
 def variables(file: BinaryIO, order: str) -> Iterator[Variable]:
@@ -59,7 +60,7 @@ def variables(file: BinaryIO, order: str) -> Iterator[Variable]:
             kind, size, _, _ = _element(start, after, order)
             item_bytes = _ITEM_BYTES[kind] if size and size == prod(shape) * _ITEM_BYTES.get(kind, 0) else 0
         if name:
-            yield Variable(name, matlab_class, shape, item_bytes, position if storage == _MATRIX else None)
+            yield Variable(name, matlab_class, shape, item_bytes, range(position, following), storage == _COMPRESSED)
 
 
 def check_tags(file: BinaryIO, position: int, order: str) -> None:

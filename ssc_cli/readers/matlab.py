@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +19,7 @@ from ssc_cli.readers.limits import check_array
 from ssc_cli.readers.mat_headers import GROUP_CLASSES, HEADER_BYTES, Variable, check_tags, variables
 from ssc_cli.readers.store import Store
 
+_MOST_BYTES_COPIED = 2**20
 _MOST_BYTES_REMEMBERED = 2**28
 _HOPKINS_RELEASE = re.compile(rb"MATLAB 5.0 MAT-file, Platform: \w+, Created on: .* 200[67]\b")
 
@@ -56,7 +58,7 @@ class MatFile(Store):
         with parsing():
             for name in names:
                 self._check(self.variables[name])
-            found = loadmat(self.file, variable_names=names)
+            found = loadmat(self._only(names), variable_names=names)
             return {name: _dense(found[name]) for name in names}
 
     def open(self, group: str) -> list[Store]:
@@ -71,8 +73,19 @@ class MatFile(Store):
         check_array(variable.shape, variable.item_bytes)
         if variable.item_bytes == 0 and 0 not in variable.shape:
             raise damaged(f"'{excerpt(variable.name)}' does not hold the numbers that its header claims")
-        if variable.plain_at is not None:
-            check_tags(self.file, variable.plain_at, self.order)
+        if not variable.compressed:  # The others have a checksum.
+            check_tags(self.file, variable.span.start, self.order)
+
+    def _only(self, names: list[str]) -> BinaryIO:
+        """The file without its other variables: scipy inflates 128 kB of each that it skips, all of a Hopkins `x`."""
+        spans = [range(HEADER_BYTES), *(self.variables[name].span for name in names)]
+        if sum(map(len, spans)) > _MOST_BYTES_COPIED:
+            return self.file
+        parts = []
+        for span in spans:
+            self.file.seek(span.start)
+            parts.append(self.file.read(len(span)))
+        return BytesIO(b"".join(parts))
 
 
 class Struct(Store):

@@ -134,6 +134,19 @@ def test_tracks_that_contradict_their_layout_are_asked_about(npz, scene, refused
     assert_array_equal(load(path, ReadOptions(axes="N,F,2")).tracks, scene.tracks)
 
 
+def test_a_dense_grid_in_fast_motion_keeps_its_axes(npz):
+    grid = np.stack(np.meshgrid(np.arange(1.0, 201), np.arange(1.0, 51)), axis=2).reshape(-1, 1, 2)
+    tracks = grid + np.cumsum(np.random.default_rng(0).normal(15, 3, (12, 2)), axis=0)
+    path = npz(tracks=tracks.transpose(1, 0, 2), visibility=np.ones((12, len(grid)), bool))
+    assert_array_equal(load(path).tracks, tracks)
+
+
+def test_gaps_that_hide_the_order_do_not_elect_a_wrong_one(npz, refused):
+    tracks = random_scene(0).tracks
+    tracks[:, 1::2] = np.nan
+    refused(npz(tracks=tracks), "--axes N,F,2")
+
+
 def test_ids_that_name_each_track_are_not_labels(npz, scene):
     loaded = load(npz(tracks=scene.tracks, ids=np.arange(100, 140)))
     assert loaded.truth is None
@@ -170,6 +183,8 @@ def test_bad_contents(mat, scene, refused):
     refused(mat(y=y[..., :1]), "one frame")
     refused(mat(y=y[..., 0]), "one frame")
     refused(mat(X=interleaved(scene)[:2], s=scene.truth), "one frame")
+    refused(mat(X=interleaved(scene)[:2]), "one frame")
+    refused(mat(tracks=scene.tracks[:, :1]), "one frame")
     refused(mat(y=y * np.nan), "no track has finite")
     refused(mat(X=interleaved(scene) * np.nan), "no track has finite")
     refused(mat(y=y * 1j), "not real numbers")
