@@ -9,6 +9,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import time
 from collections import deque
 from collections.abc import Generator, Iterable
 from contextlib import suppress
@@ -23,6 +24,7 @@ from ssc_cli.solvers import registry
 _FORKING = sys.platform == "linux"  # Forked workers start with our imports and kernels; elsewhere it is unsafe.
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _PR_SET_PDEATHSIG = 1
+_PROGRESS_SECONDS = 0.1
 
 
 def usable_cpus() -> int:
@@ -117,9 +119,17 @@ def _serve(connection: Connection, parent: int) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # Never outlive a parent ended by kill -9.
     with suppress(OSError):
         os.dup2(2, 1)  # What a solver prints is not a result.
+    last_report = 0.0
+
+    def report(done: int, total: int) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report > _PROGRESS_SECONDS:
+            last_report = time.monotonic()
+            connection.send((done, total))
+
     with suppress(EOFError, OSError):
         while os.getppid() == parent:
-            outcome = execute(connection.recv(), lambda done, total: connection.send((done, total)))
+            outcome = execute(connection.recv(), report)
             sys.stdout.flush()
             connection.send(outcome)
 

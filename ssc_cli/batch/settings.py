@@ -27,11 +27,14 @@ class Request:
 
 @dataclass
 class _Config:
-    solvers: str | None = None
+    solvers: list[str] | None = None
     motions: int | Literal["auto"] | None = None
     seed: int = 0
     shared: dict[str, Any] = field(default_factory=dict)
     by_solver: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def settings_for(self, solver: str, keys: list[str]) -> dict[str, Any]:
+        return {key: value for key, value in self.shared.items() if key in keys} | self.by_solver.get(solver, {})
 
 
 def resolve(
@@ -43,7 +46,7 @@ def resolve(
 ) -> Request:
     """The arguments are the flags as typed. At each level, a setting for one solver beats one for all."""
     file = _Config() if config is None else _read_config(config)
-    names = _solver_names(solvers if solvers is not None else file.solvers or registry.DEFAULT)
+    names = (file.solvers or [registry.DEFAULT]) if solvers is None else _solver_names(solvers)
     flags = _read_assignments(assignments, names)
     known = {name: _setting_names(name) for name in names}
     if None not in known.values():
@@ -54,11 +57,12 @@ def resolve(
         if keys is None:  # Each of its runs fails with the cause, and the other solvers still finish.
             resolved[name] = {}
             continue
-        settings: dict[str, Any] = {}
-        for level in (file, flags):
-            settings |= {key: value for key, value in level.shared.items() if key in keys}
-            settings |= level.by_solver.get(name, {})
-        resolved[name] = asdict(registry.create(name, settings))
+        from_file, from_flags = (level.settings_for(name, keys) for level in (file, flags))
+        try:
+            resolved[name] = asdict(registry.create(name, from_file | from_flags))
+        except UsageError as error:
+            registry.create(name, from_flags)  # If the flags are right by themselves, the mistake is in the file.
+            raise UsageError(f"{config}: {error}") from error
     return Request(
         resolved, file.motions if motions is None else _motions(motions), file.seed if seed is None else _seed(seed)
     )
@@ -141,7 +145,7 @@ def _interpret(document: Mapping[str, Any]) -> _Config:
             else:
                 config.by_solver.setdefault(_table_solver(name), {}).update(table)
         elif _key(name) in ("solver", "solvers"):
-            config.solvers = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+            config.solvers = _solver_names(",".join(map(str, value)) if isinstance(value, list) else str(value))
         elif _key(name) == "motions":
             config.motions = _motions(value)
         elif _key(name) == "seed":

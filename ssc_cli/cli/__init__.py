@@ -10,7 +10,7 @@ from types import FrameType
 import click
 
 from ssc_cli import __version__
-from ssc_cli.cli.messages import log, show_messages
+from ssc_cli.cli.messages import log, showing_messages
 from ssc_cli.errors import SscError, UsageError, unknown_name
 
 COMMANDS = ("segment", "benchmark", "report", "plot", "info", "solvers", "simulate")
@@ -48,8 +48,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, _interrupt)
-    show_messages()
-    status = _run()
+    status = run(sys.argv[1:])
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, signal.SIG_IGN)
     gc.freeze()  # Spares the interpreter a slow last collection.
@@ -61,9 +60,11 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
-def _run() -> int:
+@showing_messages()
+def run(arguments: list[str]) -> int:
+    """Carry out a command line, and give its exit status."""
     try:
-        return ssc.main(prog_name="ssc", standalone_mode=False) or 0
+        return ssc.main(arguments, prog_name="ssc", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return WRONG_CALL

@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 log = logging.getLogger("ssc")
@@ -20,10 +22,15 @@ class _ToStderr(logging.Handler):
         sys.stderr.write(f"{clear_bar}ssc: {_PREFIXES.get(record.levelno, '')}{one_line(record.getMessage())}\n")
 
 
-def show_messages() -> None:
-    log.addHandler(_ToStderr())
+@contextmanager
+def showing_messages() -> Iterator[None]:
+    log.addHandler(handler := _ToStderr())
     log.setLevel(logging.INFO)
-    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
 
 
 def be_quiet() -> None:
