@@ -1,0 +1,90 @@
+"""ssc plot"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from ssc_cli.cli.messages import log, one_line
+from ssc_cli.cli.run_options import quiet_option
+from ssc_cli.errors import InputError, SscError, UsageError
+from ssc_cli.plots import FORMATS, PlotOptions, require_matplotlib, save_run_figure
+from ssc_cli.plots.options import PANELS, format_of
+
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command()
+@click.argument("runs", metavar="RUN.h5...", nargs=-1, required=True, type=_PATH)
+@click.option("-o", "--output", type=_PATH, metavar="FILE|DIR", help="Where to save.  [default: beside the run]")
+@click.option("--format", "kind", type=click.Choice(FORMATS, False), help="[default: by -o's ending, or png]")
+@click.option("--image", type=_PATH, metavar="FILE", help="Behind the first frame.  [default: the input's preview.jpg]")
+@click.option("--no-image", is_flag=True, help="Leave the preview out.")
+@click.option("--y-axis", type=click.Choice(["down", "up"]), help="Which way the tracks' y runs in the image.")
+@click.option("--panels", metavar="A,B,...", default=",".join(PANELS), show_default=True, help="What to draw.")
+@click.option("--title", metavar="TEXT", help="In place of the run's name and figures; '' for none.")
+@click.option("--dpi", type=int, metavar="N", help="Dots per inch.  [default: 300; 120 for a GIF]")
+@click.option("--input", "source", type=_PATH, metavar="FILE", help="For a GIF: the run's input, if it has moved.")
+@quiet_option
+def plot(
+    runs: tuple[Path, ...],
+    output: Path | None,
+    kind: str | None,
+    image: Path | None,
+    no_image: bool,
+    y_axis: Literal["down", "up"] | None,
+    panels: str,
+    title: str | None,
+    dpi: int | None,
+    source: Path | None,
+) -> int:
+    """Draw a run: its tracks by motion, its affinity and how the solver converged.
+
+    \b
+    Examples:
+      ssc plot results/runs/cars1.*.h5
+      ssc plot RUN.h5 -o figure.pdf --panels tracks --title ''
+      ssc plot RUN.h5 --format gif --image frame1.png
+    """
+    chosen = tuple(panels.lower().replace(",", " ").split())
+    options = PlotOptions(image=image, no_image=no_image, y_axis=y_axis, panels=chosen, title=title, dpi=dpi)
+    destinations = _destinations(runs, output, kind, options)
+    require_matplotlib()
+    failures = 0
+    for run, destination in destinations.items():
+        if save_picture(run, destination, options, source):
+            click.echo(one_line(str(destination)))
+        else:
+            failures += 1
+    return int(bool(failures))
+
+
+def save_picture(path: Path, destination: Path, options: PlotOptions, source: Path | None = None) -> bool:
+    """Draw the run in this file, or say in one line why not."""
+    from ssc_cli.plots.sources import load_input
+    from ssc_cli.results.run_file import read_run
+
+    try:
+        if path.suffix != ".h5":
+            raise InputError(f"{path}: not a run; name an .h5 file in a runs/ folder, or use `ssc segment --plot`")
+        run = read_run(path, matrices="affinity" in options.panels and destination.suffix != ".gif")
+        with suppress(OSError):  # Writing will say why.
+            destination.parent.mkdir(parents=True, exist_ok=True)
+        save_run_figure(run, destination, options, load_input(run, source) if source else None)
+    except SscError as error:
+        log.error(str(error) if str(error).startswith(f"{path}:") else f"{path}: {error}")
+        return False
+    return True
+
+
+def _destinations(
+    runs: tuple[Path, ...], output: Path | None, kind: str | None, options: PlotOptions
+) -> dict[Path, Path]:
+    if output is None or output.is_dir() or not output.suffix[1:2].isalpha():
+        return {run: (output or run.parent) / f"{run.stem}.{kind or 'png'}" for run in runs}
+    if len(runs) > 1:
+        raise UsageError(f"{len(runs)} runs cannot all be saved as {output}; give -o a folder")
+    if format_of(output, options) != kind and kind is not None:
+        raise UsageError(f"--format {kind} does not go with -o {output}; drop --format")
+    return {runs[0]: output}
