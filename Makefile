@@ -5,7 +5,7 @@ VENV ?= .venv
 
 demo: $(VENV)/base.installed
 	$(VENV)/bin/ssc segment sample_data/synthetic_three_bodies/synthetic_three_bodies_truth.mat -o results/demo
-	$(VENV)/bin/ssc benchmark sample_data --solvers consensus,adm,adaptive -o results/demo
+	$(VENV)/bin/ssc benchmark sample_data -o results/demo
 	$(VENV)/bin/ssc report results/demo > /dev/null
 
 test: $(VENV)/dev.installed

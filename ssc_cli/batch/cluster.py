@@ -25,7 +25,8 @@ def run_on_cluster(tasks: Iterable[Task], address: str) -> Generator[Outcome, No
         import distributed
     except ImportError as error:
         raise MissingExtraError("--scheduler", "cluster") from error
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We say what went wrong, in one line.
+    for name in ("distributed", "distributed.client"):  # We say what went wrong, in one line.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, direct_to_workers=False)
     except ValueError as error:

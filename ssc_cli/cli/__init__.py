@@ -1,9 +1,11 @@
 """The `ssc` command. Each command imports its libraries when it runs, so that --help and completion are instant."""
 
+import atexit
 import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from pkgutil import resolve_name
 from types import FrameType
 
@@ -48,11 +50,20 @@ def main() -> None:
     gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, _interrupt)
-    status = run(sys.argv[1:])
+    statuses: list[int] = []
+    atexit.register(_leave_at_once, statuses)  # Registered first, so it runs after the libraries' own exit functions.
+    statuses.append(run(sys.argv[1:]))
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
         signal.signal(number, signal.SIG_IGN)
-    gc.freeze()  # Spares the interpreter a slow last collection.
-    sys.exit(status)
+    sys.exit(statuses[0])
+
+
+def _leave_at_once(statuses: list[int]) -> None:
+    """Skip taking the interpreter apart, which is slow with numba loaded and which shell loops pay on every file."""
+    for status in statuses:
+        with suppress(OSError):
+            sys.stdout.flush()
+            os._exit(status)
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -74,6 +85,8 @@ def run(arguments: list[str]) -> int:
         return _fail(" ".join(error.format_message().split()) + hint, error.exit_code)
     except SscError as error:
         return _fail(str(error), WRONG_CALL if isinstance(error, UsageError) else FAILED)
+    except OSError as error:  # Such as stdout on a full disk.
+        return _fail(str(error), FAILED)
     except MemoryError:
         return _fail("out of memory", FAILED)
     except (click.Abort, KeyboardInterrupt):

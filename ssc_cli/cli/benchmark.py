@@ -53,7 +53,7 @@ def benchmark(
     reading: ReadOptions,
     **flags: Any,
 ) -> int:
-    """Run solvers on many sequences and print a table of errors and times.
+    """Run solvers on many sequences and print a table.
 
     Each PATH is a file, or a folder to search.
 
@@ -100,7 +100,7 @@ def benchmark(
         contents = folder.merge()
         show_contents(folder, contents)
         if (others := len(contents.runs) - len(records)) > 0:
-            log.info(f"the table includes {others} other runs that are in {folder.runs}")
+            log.info(f"they cover every run in {folder.runs}, including {others} from other commands")
     return int(bool(failures or problems))
 
 

@@ -35,7 +35,8 @@ def report(directory: Path, style: str) -> int:
       ssc report results
       ssc report results --format latex > table.tex
     """
-    from ssc_cli.results.folder import OutputFolder
+    from ssc_cli.plots import write_report
+    from ssc_cli.results.folder import REPORT, OutputFolder
 
     folder = OutputFolder(directory)
     contents = folder.read()
@@ -47,8 +48,10 @@ def report(directory: Path, style: str) -> int:
     except OutputError:
         _print_table(contents, style)  # Someone else's folder can still be looked at.
         raise
-    contents = folder.merge()
+    contents = folder.merge(with_report=write_report)
     show_contents(folder, contents, style)
+    if (page := folder.path / REPORT).exists():
+        log.info(f"open {page} in a browser for charts and pictures")
     return int(bool(contents.damaged))
 
 

@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ssc_cli.cli.messages import ProgressBar, cap_remedy, log, one_line
+from ssc_cli.cli.plot import save_picture
 from ssc_cli.cli.read_options import read_options
 from ssc_cli.cli.run_options import complete_solvers, run_options
+from ssc_cli.plots import PlotOptions, require_matplotlib
 from ssc_cli.readers.options import ReadOptions
 
 if TYPE_CHECKING:
+    from ssc_cli.batch.task import Outcome
+    from ssc_cli.results.folder import OutputFolder
     from ssc_cli.results.run_file import StoredRun
 
 _MOTIONS_SOURCES = {"given": "as given", "truth": "as in the ground truth", "estimated": "estimated"}
@@ -40,6 +44,8 @@ def segment(
     from ssc_cli.batch.settings import resolve
 
     request = resolve(**flags)
+    if plot:
+        require_matplotlib()
 
     from ssc_cli.batch.local import run_locally
     from ssc_cli.batch.plan import plan
@@ -47,46 +53,50 @@ def segment(
 
     folder = OutputFolder(output)
     folder.prepare(merging=False)
-    tasks, failures = plan(files, reading, request)
-    for message in failures:
+    tasks, problems = plan(files, reading, request)
+    for message in problems:
         log.error(message)
     had_tables = folder.has_tables()
 
+    succeeded = 0
     with closing(ProgressBar("step")) as progress, closing(run_locally(tasks, 1, progress)) as outcomes:
         for outcome in outcomes:
             progress.close()
-            run, record = outcome.run, outcome.run.record
-            saved = {}
-            if record.points is not None:  # A file that could not be read, as after a typing mistake, leaves nothing.
-                folder.store(run, outcome.encoded, with_csv=True)
-            if record.status == "ok":
-                saved = {
-                    "run_file": folder.run_path(record.run),
-                    "labels_file": folder.run_path(record.run, ".labels.csv"),
-                }
-                if not record.converged:
-                    log.warning(f"{record.sequence}: {record.solver} {record.message}; {cap_remedy(record.solver)}")
-            else:
-                failures.append(record.message)
-                log.error(record.message)
+            saved = _save(outcome, folder, plot)
+            succeeded += ("picture_file" if plot else "run_file") in saved
             if as_json:
-                click.echo(_as_json(run, saved))
+                click.echo(_as_json(outcome.run, saved))
             elif saved:
-                click.echo(_describe(run, saved))
+                click.echo(_describe(outcome.run, saved))
     if had_tables and not folder.has_tables():
         log.info(f"the merged tables lack this work, so they moved to {folder.outdated}; renew them with `ssc report`")
-    return int(bool(failures))
+    return int(bool(problems) or succeeded < len(tasks))
+
+
+def _save(outcome: Outcome, folder: OutputFolder, plot: bool) -> dict[str, Path]:
+    """Store a run and say what is wrong with it. Gives the files of a run that finished."""
+    record = outcome.run.record
+    if record.points is not None:  # A file that could not be read, as after a typing mistake, leaves nothing.
+        folder.store(outcome.run, outcome.encoded, with_csv=True)
+    if record.status != "ok":
+        log.error(record.message)
+        return {}
+    if not record.converged:
+        log.warning(f"{record.sequence}: {record.solver} {record.message}; {cap_remedy(record.solver)}")
+    saved = {"run_file": folder.run_path(record.run), "labels_file": folder.run_path(record.run, ".labels.csv")}
+    if plot and save_picture(saved["run_file"], picture := folder.run_path(record.run, ".png"), PlotOptions()):
+        saved["picture_file"] = picture
+    return saved
 
 
 def _as_json(run: StoredRun, saved: dict[str, Path]) -> str:
     import json
     import math
 
-    values = {
-        name: None if isinstance(value, float) and not math.isfinite(value) else value
-        for name, value in vars(run.record).items()
-    }
-    return json.dumps({**values, **saved, "labels": None if run.labels is None else run.labels.tolist()}, default=str)
+    values = vars(run.record) | saved | {"labels": None if run.labels is None else run.labels.tolist()}
+    if not math.isfinite(run.record.objective or 0.0):  # JSON has no NaN.
+        values["objective"] = None
+    return json.dumps(values, default=str)
 
 
 def _describe(run: StoredRun, saved: dict[str, Path]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,7 @@ from ssc_cli.results.run_file import StoredRun, read_brief
 from ssc_cli.results.summary import SummaryRow, summarise
 
 REPORT = "report.html"
-# How each derived file begins. One that begins otherwise is the user's, and is never replaced or moved.
+# What each derived file has near its start. One without it is the user's, and is never replaced or moved.
 _DERIVED = {
     "results.csv": b"run,sequence,solver,status,",
     "labels.csv": b"run,sequence,solver,track,",
@@ -23,7 +23,9 @@ _DERIVED = {
     "summary.md": b"| Solver | Sequences |",
     "summary.tex": b"% Needs \\usepackage{booktabs}",
     "results.h5": b"\x89HDF",
+    REPORT: b'<meta name="generator" content="ssc',
 }
+_START_BYTES = 1024
 _PROBE_BYTES = 1 << 16
 _MERGE_ATTEMPTS = 3
 Stamp = tuple[int, int, int]
@@ -81,12 +83,12 @@ class OutputFolder:
         if run.record.status != "ok" and self.finished(name):
             return
         contents = self._files(run, encoded, with_csv)
-        self.set_tables_aside()  # Before, in case we are killed; and after, in case another process has just merged.
+        self._set_tables_aside()  # Before, in case we are killed; and after, in case another process has just merged.
         try:
             write_files(contents)
         except OutputError as error:
             raise OutputError(f"{error}{self._rescue(run, encoded, with_csv)}") from error
-        self.set_tables_aside()
+        self._set_tables_aside()
         self._known[name] = _stamp(self.run_path(name)), run
 
     def _files(self, run: StoredRun, encoded: bytes, with_csv: bool) -> dict[Path, Content]:
@@ -121,7 +123,7 @@ class OutputFolder:
         runs = _without_mended_inputs(runs)
         return Contents(runs, summarise(run.record for run in runs), damaged)
 
-    def merge(self) -> Contents:
+    def merge(self, with_report: Callable[["OutputFolder", Contents], object] | None = None) -> Contents:
         """Write the tables of every run in the folder, again if other processes added runs meanwhile."""
         for _ in range(_MERGE_ATTEMPTS):
             contents = self.read()
@@ -134,23 +136,23 @@ class OutputFolder:
                 "results.h5": tables.results_hdf5(contents.runs),
             }
             write_files({self.path / name: content for name, content in derived.items()})
-            if not self.changed():
-                self.forget_outdated(derived)
+            if self._is_ours(REPORT):  # It shows the folder as it was.
+                (self.path / REPORT).unlink(missing_ok=True)
+            if with_report:
+                with_report(self, contents)
+            if self._list() == self._listed:
+                self._forget_outdated()
                 return contents
-        self.set_tables_aside()
+        self._set_tables_aside()
         return contents
-
-    def changed(self) -> bool:
-        """Whether runs/ has changed since it was last read."""
-        return self._list() != self._listed
 
     def has_tables(self) -> bool:
         return bool(self._is_ours("results.csv"))
 
-    def set_tables_aside(self) -> None:
+    def _set_tables_aside(self) -> None:
         """Move the derived files to outdated/. They are not deleted, as they may hold runs that runs/ has lost."""
         present = [name for name in _DERIVED if os.access(f"{self.path}/{name}", os.F_OK) and self._is_ours(name)]
-        for name in [*present, REPORT] if present else ():
+        for name in present:
             try:
                 self.outdated.mkdir(exist_ok=True)
                 with suppress(FileNotFoundError):  # Another process was first.
@@ -158,10 +160,10 @@ class OutputFolder:
             except OSError as error:
                 raise cannot_write(self.outdated, error) from error
 
-    def forget_outdated(self, names: Iterable[str]) -> None:
+    def _forget_outdated(self) -> None:
         """Drop the old copies of files that have been written anew."""
         with suppress(OSError):
-            for name in names:
+            for name in _DERIVED:
                 (self.outdated / name).unlink(missing_ok=True)
             self.outdated.rmdir()
 
@@ -170,13 +172,13 @@ class OutputFolder:
         path = self.path / name
         try:
             with path.open("rb") as file:
-                start = file.read(len(_DERIVED[name]))
-            if path.suffix == ".h5" and start == _DERIVED[name]:
+                marked = _DERIVED[name] in file.read(_START_BYTES)
+            if marked and path.suffix == ".h5":
                 with hdf5.opened(path) as merged:
                     return "results/run" in merged
         except (OSError, OutputError):
             return False if path.exists() else None
-        return start == _DERIVED[name]
+        return marked
 
     def _list(self) -> dict[str, Stamp]:
         try:

@@ -80,18 +80,14 @@ def opened(path: Path) -> Iterator[h5py.File]:
         raise OutputError(f"{path}: damaged, or not a run of ssc; delete it and run it again") from error
 
 
-def read_attributes(file: h5py.File) -> dict[str, Any]:
-    names: list[bytes] = []
-    h5a.iterate(file.id, names.append)
-    values = {}
-    for name in names:
-        attribute = h5a.open(file.id, name)
-        if attribute.shape != ():  # Not one of ours.
-            continue
-        array = np.empty((), attribute.dtype)
-        attribute.read(array, _types(array.dtype)[1])
-        value = array.item()
-        values[name.decode()] = value.decode() if isinstance(value, bytes) else value
+def read_attributes(file: h5py.File, kinds: Mapping[str, type]) -> dict[str, Any]:
+    """Those of the named attributes that the file has, each as str, bool, int or float."""
+    values, root = {}, file.id
+    for name, kind in kinds.items():
+        if h5a.exists(root, name.encode()):
+            array = np.empty((), TEXT if kind is str else float)
+            h5a.open(root, name.encode()).read(array, _types(array.dtype)[1])
+            values[name] = array.item().decode() if kind is str else kind(array)
     return values
 
 

@@ -50,13 +50,14 @@ class Record:
 
     @classmethod
     def from_cells(cls, cells: Mapping[str, Any]) -> Self:
-        values = {name: cells[name] for name in COLUMNS if name in cells}
-        if "converged" in values:
-            values["converged"] = bool(values["converged"])
-        return cls(**values | {name: json.loads(cells[name]) for name in _MAPPINGS})
+        return cls(**{**cells, **{name: json.loads(cells[name]) for name in _MAPPINGS}})
 
 
-COLUMNS = tuple(declared.name for declared in fields(Record))
+COLUMNS: dict[str, type] = {
+    declared.name: next((kind for kind in (bool, int, float) if declared.type in (kind, kind | None)), str)
+    for declared in fields(Record)
+}
+"""Each column's type as a cell."""
 _MAPPINGS = ("settings", "read_options")
 
 to_json = json.JSONEncoder(sort_keys=True, default=str).encode

@@ -10,7 +10,7 @@ from scipy.sparse import csc_array, csr_array
 
 from ssc_cli.model import Array, Dataset, Sequence, Table
 from ssc_cli.results import hdf5
-from ssc_cli.results.record import Record
+from ssc_cli.results.record import COLUMNS, Record
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -57,7 +57,9 @@ def encode_run(run: StoredRun) -> bytes:
     datasets = {name: getattr(run, name) for name in ("labels", "truth", "ids", "confidence", "sketch")}
     for group, matrix in (("affinity", run.affinity), ("coefficients", run.coefficients)):
         if matrix is not None:
-            datasets |= {f"{group}/{part}": getattr(matrix, part) for part in _SPARSE_PARTS}
+            index = np.int32 if matrix.nnz < 2**31 else np.int64
+            parts = matrix.data, matrix.indices.astype(index), matrix.indptr.astype(index)
+            datasets |= {f"{group}/{name}": part for name, part in zip(_SPARSE_PARTS, parts, strict=True)}
     for group, arrays in (("history", run.history), ("arrays", run.arrays)):
         datasets |= {f"{group}/{name}": values for name, values in arrays.items()}
     return hdf5.encode(run.record.cells(), datasets)
@@ -87,7 +89,7 @@ def read_run(path: str | Path, matrices: bool = True) -> StoredRun:
 
 
 def _brief(file: h5py.File) -> StoredRun:
-    record = Record.from_cells(hdf5.read_attributes(file))
+    record = Record.from_cells(hdf5.read_attributes(file, COLUMNS))
     labels, truth, ids = (hdf5.read_array(file, name) for name in ("labels", "truth", "ids"))
     return StoredRun(record, labels, truth, ids)
 

@@ -16,7 +16,7 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # Some spreadsheets split at semicol
 _ROWS_AT_ONCE = 100_000
 
 
-def csv_text(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> str:
+def csv_text(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     return "".join([",".join(map(_cell, row)) + "\n" for row in (header, *rows)])
 
 
@@ -48,17 +48,14 @@ def labels_csv(runs: Iterable[StoredRun]) -> Iterator[str]:
 
 
 def results_hdf5(runs: Sequence[StoredRun]) -> bytes:
-    """/results has one array per column of results.csv; /runs/<run> has that run's labels."""
+    """/results has one array per column of results.csv, with NaN for empty cells; /runs/<run> has the labels."""
     rows = [run.record.cells() for run in runs]
     datasets: dict[str, Any] = {}
-    for column, kind in Record.__annotations__.items():
+    for column, kind in COLUMNS.items():
         values = [row[column] for row in rows]
-        if kind in (int | None, float | None, bool | None):
-            datasets[f"results/{column}"] = np.array(values, float)  # None becomes NaN.
-        elif kind is int:
-            datasets[f"results/{column}"] = np.array(values, np.int64)
-        else:
-            datasets[f"results/{column}"] = np.array([value or "" for value in values], object)
+        datasets[f"results/{column}"] = (
+            np.array([value or "" for value in values], object) if kind is str else np.array(values, float)
+        )
     for run in runs:
         datasets |= {f"runs/{run.record.run}/{name}": getattr(run, name) for name in ("labels", "truth", "ids")}
     return hdf5.encode({}, datasets)

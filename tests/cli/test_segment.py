@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -56,3 +57,12 @@ def test_a_cap_is_never_reached_in_silence(tmp_path, command):
     result = call(command, *scenes(tmp_path, 1), "--solver", "adm", "--set", "max_iterations=2", "-o", tmp_path, "-q")
     assert result.returncode == 0 and "without converging" in result.stderr
     assert read_run(next(tmp_path.glob("runs/*.h5"))).record.converged is False
+
+
+def test_plot_saves_a_picture_beside_the_run(tmp_path):
+    pytest.importorskip("matplotlib")
+    printed = json.loads(
+        call("segment", *scenes(tmp_path, 1), "--solver", "adm", "--plot", "--json", "-o", tmp_path).stdout
+    )
+    picture = Path(printed["run_file"]).with_suffix(".png")
+    assert printed["picture_file"] == str(picture) and picture.read_bytes().startswith(b"\x89PNG")

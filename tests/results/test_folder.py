@@ -47,6 +47,7 @@ def test_tables_from_memory_equal_tables_from_disk(inputs, out):
 def test_tables_never_lag_behind_the_runs(inputs, out):
     call("benchmark", inputs[0], "-o", out, *FAST)
     call("report", out)
+    assert (out / "report.html").exists()
     call("segment", inputs[1], "-o", out, *FAST)
     assert not [path for path in out.iterdir() if path.is_file()]
     assert len(rows(out / "outdated/results.csv")) == 1
