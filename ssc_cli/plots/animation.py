@@ -57,7 +57,8 @@ def animate(run: StoredRun, options: PlotOptions, dataset: Dataset | None = None
         axes.draw_artist(axes.set_title(scene.caption(frame)))
         axes.set_title("")
         picture = Image.fromarray(np.asarray(sheet.canvas.buffer_rgba())).convert("RGB")
-        pictures.append(picture.quantize(method=Image.Quantize.FASTOCTREE))
+        photograph = place == 0 and image is not None  # The fast method would leave it a few greys.
+        pictures.append(picture.quantize(method=Image.Quantize.MEDIANCUT if photograph else Image.Quantize.FASTOCTREE))
 
     step = _STEP_MS if len(frames) > len(scene.frames) else _PAUSE_MS
     durations = [_PAUSE_MS, *[step] * (len(frames) - 2), _PAUSE_MS]

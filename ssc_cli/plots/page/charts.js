@@ -34,13 +34,13 @@ function extent(values) {
 // A scale has its ticks, and `share`, which takes a value to 0..1.
 function scale(title, transform, low, high, ticks) {
   const share = (value) => (transform(value) - transform(low)) / (transform(high) - transform(low));
-  return { title, share, ticks: ticks.filter((tick) => share(tick) > -1e-9 && share(tick) < 1 + 1e-9) };
+  return { title, share, ticks: ticks.filter((tick) => low <= tick && tick <= high) };
 }
 
 function linearScale(title, values, smallestStep = 0) {
   let [low, high] = extent(values);
   if (low === high) [low, high] = [low - (Math.abs(low) / 10 || 1), high + (Math.abs(high) / 10 || 1)];
-  const rough = Math.max((high - low) / 5, smallestStep);
+  const rough = Math.max((high - low) / 6, smallestStep);
   const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(rough))).find((n) => n >= rough);
   const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
   const ticks = Array.from({ length: last - first + 1 }, (_, place) => (first + place) * step);

@@ -39,8 +39,9 @@ function drawAccuracy(shown) {
     shown.map((setup) => {
       const sorted = setup.scored.map((run) => run.error).sort((a, b) => a - b);
       const level = (count) => y((100 * count) / sorted.length);
-      const steps = sorted.flatMap((error, place) => [[x(error), level(place)], [x(error), level(place + 1)]]);
-      return [curve(steps, setup.colour), mark(setup, ...steps.at(-1), 5)];
+      const corners = sorted.flatMap((error, place) => [[x(error), level(place)], [x(error), level(place + 1)]]);
+      const steps = corners.slice(Math.max(0, 2 * sorted.lastIndexOf(0) + 1)); // From the share that has no error.
+      return [curve(steps, setup.colour), mark(setup, ...steps[0], 5), mark(setup, ...steps.at(-1), 5)];
     }),
   );
   const times = logScale("Seconds for a run", scored.map((run) => run.seconds));
