@@ -12,7 +12,7 @@ from ssc_cli.cli.messages import ProgressBar, cap_remedy, log, one_line
 from ssc_cli.cli.plot import save_picture
 from ssc_cli.cli.read_options import read_options
 from ssc_cli.cli.run_options import complete_solvers, run_options
-from ssc_cli.plots import PlotOptions, require_matplotlib
+from ssc_cli.plots import FORMATS, PlotOptions, require_matplotlib
 from ssc_cli.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -27,11 +27,22 @@ _MOTIONS_SOURCES = {"given": "as given", "truth": "as in the ground truth", "est
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--solver", "solvers", metavar="NAME", shell_complete=complete_solvers, help="See `ssc solvers`.")
 @click.option("--plot", is_flag=True, help="Also save a picture of each run.")
+@click.option("--plot-format", type=click.Choice(FORMATS, False), help="Its format; implies --plot.  [default: png]")
+@click.option(
+    "--image", type=click.Path(path_type=Path), metavar="FILE", help="Behind its first frame; implies --plot."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print each run as one line of JSON.")
 @run_options
 @read_options
 def segment(
-    files: tuple[Path, ...], plot: bool, as_json: bool, output: Path, reading: ReadOptions, **flags: Any
+    files: tuple[Path, ...],
+    plot: bool,
+    plot_format: str | None,
+    image: Path | None,
+    as_json: bool,
+    output: Path,
+    reading: ReadOptions,
+    **flags: Any,
 ) -> int:
     """Group the tracks of each file by motion.
 
@@ -44,7 +55,8 @@ def segment(
     from ssc_cli.batch.settings import resolve
 
     request = resolve(**flags)
-    if plot:
+    picture_format = plot_format or ("png" if plot or image else None)
+    if picture_format:
         require_matplotlib()
 
     from ssc_cli.batch.local import run_locally
@@ -62,8 +74,8 @@ def segment(
     with closing(ProgressBar("step")) as progress, closing(run_locally(tasks, 1, progress)) as outcomes:
         for outcome in outcomes:
             progress.close()
-            saved = _save(outcome, folder, plot)
-            succeeded += ("picture_file" if plot else "run_file") in saved
+            saved = _save(outcome, folder, picture_format, PlotOptions(image=image))
+            succeeded += ("picture_file" if picture_format else "run_file") in saved
             if as_json:
                 click.echo(_as_json(outcome.run, saved))
             elif saved:
@@ -73,7 +85,7 @@ def segment(
     return int(bool(problems) or succeeded < len(tasks))
 
 
-def _save(outcome: Outcome, folder: OutputFolder, plot: bool) -> dict[str, Path]:
+def _save(outcome: Outcome, folder: OutputFolder, picture_format: str | None, options: PlotOptions) -> dict[str, Path]:
     """Store a run and say what is wrong with it. Gives the files of a run that finished."""
     record = outcome.run.record
     if record.points is not None:  # A file that could not be read, as after a typing mistake, leaves nothing.
@@ -84,7 +96,8 @@ def _save(outcome: Outcome, folder: OutputFolder, plot: bool) -> dict[str, Path]
     if not record.converged:
         log.warning(f"{record.sequence}: {record.solver} {record.message}; {cap_remedy(record.solver)}")
     saved = {"run_file": folder.run_path(record.run), "labels_file": folder.run_path(record.run, ".labels.csv")}
-    if plot and save_picture(saved["run_file"], picture := folder.run_path(record.run, ".png"), PlotOptions()):
+    picture = folder.run_path(record.run, f".{picture_format}")
+    if picture_format and save_picture(saved["run_file"], picture, options):
         saved["picture_file"] = picture
     return saved
 

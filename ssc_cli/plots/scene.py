@@ -47,7 +47,9 @@ class Scene:
     def of(cls, run: StoredRun, y_axis: str | None = None) -> "Scene":
         if run.labels is None or run.sketch is None:
             raise OutputError(f"this run failed, so there is nothing to draw ({run.record.message})")
-        wrong = np.zeros(len(run.labels), bool) if run.truth is None else wrong_tracks(run.labels, run.truth)
+        wrong = np.zeros(len(run.labels), bool)
+        if run.truth is not None and run.record.misclassification_rate != 0:  # Most runs have none to look for.
+            wrong = wrong_tracks(run.labels, run.truth)
         if not run.record.frames:
             return cls(run, run.labels, run.sketch, [], wrong, y_up=True)
         frames = list(dict.fromkeys(sketch_frames(run.record.frames)))  # Of two frames, the middle one is the last.
@@ -137,4 +139,4 @@ def frame_bounds(box: Bounds) -> Bounds:
 def is_logarithmic(values: Array) -> bool:
     """Whether a history is better seen on a logarithmic axis."""
     positive = values[np.isfinite(values) & (values > 0)]
-    return len(positive) > 1 and not (values < 0).any() and positive.max() > 20 * positive.min()
+    return len(positive) > 1 and not (values < 0).any() and positive.max() > 10 * positive.min()

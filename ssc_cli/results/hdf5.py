@@ -77,7 +77,9 @@ def opened(path: Path) -> Iterator[h5py.File]:
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise OutputError(f"{path}: {os.strerror(error.errno or 0).lower()}; name a file in a runs/ folder") from error
     except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise OutputError(f"{path}: damaged, or not a run of ssc; delete it and run it again") from error
+        raise OutputError(
+            f"{path}: damaged, or not a run of ssc; name a file in a runs/ folder, or repeat that run"
+        ) from error
 
 
 def read_attributes(file: h5py.File, kinds: Mapping[str, type]) -> dict[str, Any]:

@@ -1,0 +1,71 @@
+"""The code in docs/plots.md, python.md and plugins.md, run as a reader would."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.harness import call, finish, rows, start
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+@pytest.fixture(autouse=True)
+def like_a_clone(tmp_path, monkeypatch, sample_data):
+    (tmp_path / "sample_data").symlink_to(sample_data)
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def commands(block):
+    for line in block.splitlines():
+        program, *words = shlex.split(line)
+        assert program == "ssc"
+        yield [match for word in words for match in (Path().glob(word) if "*" in word else [word])]
+
+
+def follow(page):
+    names = {}
+    for language, block in blocks(page):
+        if language == "python":
+            exec(block, names)
+        else:
+            for command in commands(block):
+                result = call(*command)
+                assert result.returncode == 0, result.stderr
+    return names
+
+
+def test_the_plots_page():
+    follow("plots.md")
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF") and Path("results/report.html").exists()
+    assert {".png", ".gif"} < {path.suffix for path in Path("results/runs").iterdir()}
+
+
+def test_the_python_page():
+    names = follow("python.md")
+    assert names["result"].score.misclassification_rate < 0.05
+    assert (names["from_positions"].labels == names["result"].labels).all()
+    assert names["quarter"] == 0.25 and names["run"].record.solver == "adm"
+    assert f"# {names['message']}\n" in (DOCS / "python.md").read_text()
+    assert all(Path(name).stat().st_size for name in ("stored.png", "tracks.gif", "edited.svg"))
+
+
+def test_the_plugins_page(tmp_path):
+    page, source = dict(blocks("plugins.md")), tmp_path / "ridge"
+    source.mkdir()
+    (source / "ssc_ridge.py").write_text(page["python"])
+    (source / "pyproject.toml").write_text(page["toml"])
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", *offline, "--target", "site", source], check=True)
+    listed, ran = (finish(start(*command, env={"PYTHONPATH": "site"})) for command in commands(page["sh"]))
+    assert "the weight of the ridge penalty" in listed.stdout and ran.returncode == 0, ran.stderr
+    ours = {row["sequence"]: row for row in rows("results/results.csv") if row["solver"] == "ridge"}
+    assert ours["synthetic_two_bodies"]["settings"] == '{"weight": 0.01}'
+    assert float(ours["synthetic_two_bodies"]["misclassification_rate"]) < 0.05
