@@ -60,7 +60,7 @@ def segment(
     with _thread_pools(type(solver)).limit(limits=1):
         started = clock()
         count, source = _motions_asked(dataset, motions)
-        problem, selection = _pose(dataset, solver, count, seed, progress)
+        problem, selection, notes = _pose(dataset, solver, count, seed, progress)
         solve_started = clock()
         solution = solver.solve(problem)
         solve_seconds = clock() - solve_started
@@ -84,7 +84,7 @@ def segment(
         converged=bool(solution.converged),
         objective=None if solution.objective is None else float(solution.objective),
         history=dict(solution.history),
-        arrays={**solution.arrays, **group_arrays},
+        arrays={**notes, **solution.arrays, **group_arrays},
         solve_seconds=solve_seconds,
         total_seconds=total_seconds,
     )
@@ -124,14 +124,15 @@ def _check_solver_fits(dataset: Dataset, solver: Solver) -> None:
 
 def _pose(
     dataset: Dataset, solver: Solver, motions: int | None, seed: int, progress: Progress
-) -> tuple[Problem, Selection]:
-    frames, categorical = None, None
+) -> tuple[Problem, Selection, dict[str, Array]]:
+    """The problem, how its points stand to the input's, and arrays that the result needs for going back."""
+    frames, categorical, notes = None, None, {}
     if isinstance(dataset, Sequence):
         seen, frames = dataset.seen(), dataset.frames
         usable = np.flatnonzero(seen.sum(axis=1) >= FEWEST_FRAMES)
         if len(usable) == 0:
             raise InputError(f"no track is seen in {FEWEST_FRAMES} frames or more, so there is no motion to segment")
-        points = normalise_tracks(dataset.tracks, seen)
+        points, notes["to_input_coordinates"] = normalise_tracks(dataset.tracks, seen)
     else:
         assert isinstance(dataset, Table)
         kinds = np.zeros(dataset.features.shape[1], bool) if dataset.categorical is None else dataset.categorical
@@ -151,7 +152,7 @@ def _pose(
         problem = replace(problem, motions=count_groups(problem))
     if frames is not None and not solver.handles_gaps:
         problem = replace(problem, points=complete(points, rank=4 * (problem.motions or 3)))
-    return problem, selection
+    return problem, selection, notes
 
 
 def _select(keys: Array, usable: Array, merge_equal: bool, seed: int) -> Selection:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ssc_cli.model import Array, Problem
+from ssc_cli.solvers.consensus import Consensus
 from ssc_cli.stages.kmeans import kmeans
 
 MOST_CLUSTERS = 10
@@ -10,7 +11,12 @@ SAMPLE = 1000
 
 
 def count_groups(problem: Problem) -> int:
-    return _best_silhouette(np.nan_to_num(problem.points[:SAMPLE]), np.random.default_rng(problem.seed))
+    """Tracks are counted by their motions; the rows of a table, which have none, by how well they separate."""
+    if problem.frames is not None:
+        labels = Consensus().solve(problem).labels
+        assert labels is not None
+        return max(1, len(np.unique(labels[labels >= 0])))
+    return _best_silhouette(problem.points[:SAMPLE], np.random.default_rng(problem.seed))
 
 
 def _best_silhouette(points: Array, rng: np.random.Generator) -> int:

@@ -10,9 +10,10 @@ from ssc_cli.errors import SolverError, SscError, unknown_name
 from ssc_cli.solvers.base import Solver
 
 ENTRY_POINT_GROUP = "ssc_cli.solvers"
-DEFAULT = "active-set"
+DEFAULT = "consensus"
 
 MAIN = {
+    "consensus": "ssc_cli.solvers.consensus:Consensus",
     "active-set": "ssc_cli.solvers.active_set:ActiveSet",
     "adm": "ssc_cli.solvers.adm:Adm",
     "adaptive-adm": "ssc_cli.solvers.adaptive_adm:AdaptiveAdm",

@@ -13,21 +13,22 @@ TRIMMED = 0.01
 FARTHEST = 1e3
 
 
-def normalise_tracks(tracks: Array, seen: Array) -> Array:
+def normalise_tracks(tracks: Array, seen: Array) -> tuple[Array, Array]:
     """(N, F, 2) tracks of any type as (N, 2F) float64, each axis scaled to about [-1, 1], with NaN in the gaps.
 
+    Also returns the (3, 3) matrix that takes homogeneous normalised points back to the input's coordinates.
     The axes are scaled apart because Hopkins' `x` is its `y` scaled so, and both must give the same result.
     """
     points = np.array(tracks, dtype=np.float64, order="C")
     lowest, highest = _blank_and_bound(points, np.ascontiguousarray(seen))
     observed = np.isfinite(lowest[:, 0])
-    left_out = int(TRIMMED * observed.sum())
+    left_out = min(max(1, int(TRIMMED * observed.sum())), (observed.sum() - 1) // 4)
     low = np.sort(lowest[observed], axis=0)[left_out]
     high = np.sort(highest[observed], axis=0)[-1 - left_out]
-    half_range = high / 2 - low / 2
+    centre, half_range = low / 2 + high / 2, high / 2 - low / 2
     half_range[half_range <= 0] = half_range.max() or 1.0
-    _rescale(points, low / 2 + high / 2, half_range)
-    return points.reshape(len(points), -1)
+    _rescale(points, centre, half_range)
+    return points.reshape(len(points), -1), np.vstack([np.column_stack([np.diag(half_range), centre]), [0, 0, 1]])
 
 
 @kernel

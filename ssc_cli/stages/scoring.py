@@ -7,19 +7,23 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from ssc_cli.model import Array, Score
 
 
+def overlaps(first: Array, second: Array) -> Array:
+    """How many tracks have each pair of labels, for two labellings from 0."""
+    rows, columns = first.max() + 1, second.max() + 1
+    return np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
+
+
 def wrong_tracks(labels: Array, truth: Array) -> Array:
     """(N,) booleans: true inliers that are mislabelled under the best one-to-one matching of groups."""
     wrong = truth > 0
     both = wrong & (labels > 0)
     if both.any():
         found, true = (np.unique(values[both], return_inverse=True)[1] for values in (labels, truth))
-        groups, true_groups = found.max() + 1, true.max() + 1
-        overlap = csr_array((np.ones(len(found)), (found, true)), shape=(groups, true_groups)).tocoo()
-        # Each group also gets a partner of its own that is worth next to nothing, so that a full matching exists.
-        spare = np.arange(groups)
-        weights = np.append(overlap.data + 1, np.ones(groups))
-        graph = csr_array((weights, (np.append(overlap.row, spare), np.append(overlap.col, true_groups + spare))))
-        partner = min_weight_full_bipartite_matching(graph, maximize=True)[1]
+        # One more than each overlap: the matching takes a zero for a missing edge.
+        weights = csr_array(overlaps(found, true) + 1.0)
+        matched, partners = min_weight_full_bipartite_matching(weights, maximize=True)
+        partner = np.full(weights.shape[0], -1)
+        partner[matched] = partners
         wrong[both] = partner[found] != true
     return wrong
 
