@@ -38,7 +38,8 @@ def finite_kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """A part of a kernel: compiled into its callers, and never called from Python."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:

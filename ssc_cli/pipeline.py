@@ -57,7 +57,7 @@ def segment(
     _check_solver_fits(dataset, solver)
     solver.prepare()
     # The libraries round differently on different numbers of threads, and at these sizes more do not help.
-    with _thread_pools(type(solver)).limit(limits=1):
+    with _thread_pools(type(solver).__name__).limit(limits=1):
         started = clock()
         count, source = _motions_asked(dataset, motions)
         problem, selection, notes = _pose(dataset, solver, count, seed, progress)
@@ -91,7 +91,7 @@ def segment(
 
 
 @cache
-def _thread_pools(solver_class: type[Solver]) -> ThreadpoolController:
+def _thread_pools(solver_name: str) -> ThreadpoolController:
     """A controller knows only the libraries loaded before it, and each solver may bring its own."""
     return ThreadpoolController()
 

@@ -17,6 +17,8 @@ from ssc_cli.errors import UsageError
 @click.option("--noise", default=0.5, metavar="PX", help="The tracker's error, in pixels.")
 @click.option("--missing", default=0.0, metavar="P", help="The share of positions that are hidden, from 0 to 1.")
 @click.option("--outliers", default=0.0, metavar="P", help="The share of tracks that follow no motion, from 0 to 1.")
+@click.option("--camera", default="handheld", type=click.Choice(["handheld", "forward"]), help="How the camera moves.")
+@click.option("--smallest", type=float, metavar="P", help="The share of tracks on the last body, from 0 to 0.5.")
 @click.option("--seed", default=0, metavar="N", help="The seed of all random choices.")
 def simulate(file: Path, **scene: Any) -> None:
     """Make a synthetic sequence with ground truth, in Hopkins form.
@@ -37,5 +39,5 @@ def simulate(file: Path, **scene: Any) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise cannot_write(file.parent, error) from error
-    write_files({file: content.getvalue()})
+    write_files({file: content.getbuffer()})
     click.echo(f"{file}: {len(sequence):,} tracks, {sequence.frames:,} frames, {sequence.true_motions} motions")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ssc_cli.errors import OutputError
 
-Content = bytes | str | Iterable[str]
+Content = bytes | memoryview | str | Iterable[str]
 
 
 def write_files(contents: Mapping[Path, Content]) -> None:
@@ -16,8 +16,8 @@ def write_files(contents: Mapping[Path, Content]) -> None:
     try:
         for path, content in contents.items():
             with drafts[path].open("xb") as file:
-                for piece in [content] if isinstance(content, bytes | str) else content:
-                    file.write(piece if isinstance(piece, bytes) else piece.encode())
+                for piece in [content] if isinstance(content, bytes | memoryview | str) else content:
+                    file.write(piece.encode() if isinstance(piece, str) else piece)
         for path in contents:
             drafts[path].replace(path)
             del drafts[path]

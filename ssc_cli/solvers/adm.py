@@ -111,7 +111,7 @@ def _sweep(a: Array, c: Array, v: Array, correction: Array, constants: Array) ->
 
 
 @finite_kernel
-def _rescale(c: Array, v: Array, factor: float) -> None:
+def _rescale(c: Array, v: Array, factor: np.floating) -> None:
     """V holds Delta / rho, so it follows a change of rho."""
     for i in range(len(c)):
         v[i] = c[i] - factor * (c[i] - v[i])

@@ -146,7 +146,8 @@ def _grow(
     for t in range(len(pairs)):
         point, newest, members, weights = pairs[t, 0], pairs[t, 1], all_members[t], all_weights[t]
         lengths[:] = 0.0
-        rank, count = _extend_basis(gram, point, projections, np.int64(0), lengths), np.int64(0)
+        count = counts[t]  # 0; as a literal it would make numba compile each subroutine twice.
+        rank = _extend_basis(gram, point, projections, count, lengths)
         lengths[point] = taken
         while True:
             rank = _extend_basis(gram, newest, projections, rank, lengths)

@@ -74,7 +74,7 @@ def one_hot(points: Array, categorical: Array) -> Array:
 
 def content_keys(points: Array) -> Array:
     """One number per row, equal for equal rows, to sort by. It varies smoothly, so rounding rarely reorders rows."""
-    return _weighted_sums(points, np.random.default_rng(0).uniform(0.5, 1.5, points.shape[1]))
+    return _weighted_sums(points, 0.5 + np.random.default_rng(0).random((points.shape[1],)))
 
 
 @kernel

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from ssc_cli.jit import kernel, subroutine
 from ssc_cli.model import Array
-from ssc_cli.stages.motion import NEXT_X, NEXT_Y, ONE, SEEN, X, Y
 from ssc_cli.stages.neighbours import largest_in_rows
+from ssc_cli.stages.steps import NEXT_X, NEXT_Y, ONE, SEEN, X, Y
 
 HYPOTHESES = 128  # For each step; a multiple of 64.
 PREFERRED = 12

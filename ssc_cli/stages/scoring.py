@@ -5,12 +5,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from ssc_cli.model import Array, Score
-
-
-def overlaps(first: Array, second: Array) -> Array:
-    """How many tracks have each pair of labels, for two labellings from 0."""
-    rows, columns = first.max() + 1, second.max() + 1
-    return np.bincount(first * columns + second, minlength=rows * columns).reshape(rows, columns)
+from ssc_cli.stages.overlap import overlaps
 
 
 def wrong_tracks(labels: Array, truth: Array) -> Array:

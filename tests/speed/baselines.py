@@ -1,6 +1,6 @@
 """Print the tables of docs/baselines.md. Times are the mean from a loaded sequence to its labels, on one core.
 
-Run: python tests/speed/baselines.py DATA [SOLVER...], where DATA holds hopkins155/ and tables/
+Run: python -m tests.speed.baselines DATA [SOLVER...], where DATA holds hopkins155/ and tables/
 """
 
 import re
@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[2]))
 from ssc_cli.pipeline import segment
 from ssc_cli.solvers.registry import BASELINES, create
 from tests.baselines.published import CATEGORICAL, OVERLAPPING, SIMPLE, hopkins155, pair_counting_f, table

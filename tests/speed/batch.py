@@ -1,10 +1,9 @@
 """Time the machinery around the solvers against its targets.
 
-Run on a quiet machine: python tests/speed/batch.py HOPKINS_FOLDER [startup] [jobs] [writing] [report] [large]
+Run on a quiet machine: python -m tests.speed.batch HOPKINS_FOLDER [startup] [jobs] [writing] [report] [large]
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -22,17 +21,7 @@ from ssc_cli.readers import ReadOptions, find_inputs
 from ssc_cli.results.folder import OutputFolder
 from ssc_cli.results.record import Record
 from ssc_cli.results.run_file import StoredRun, encode_run, read_run
-
-SSC = Path(sys.executable).with_name("ssc")
-
-
-def best_seconds(*command, repeats=3, warm_up=True):
-    times = []
-    for _ in range(repeats + warm_up):
-        started = time.perf_counter()
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        times.append(time.perf_counter() - started)
-    return min(times[warm_up:])
+from tests.speed.timing import SSC, best_seconds
 
 
 def startup(data, out):

@@ -1,6 +1,6 @@
 """Time `load` against the bare library call on the same file, for each layout. The target is at most 1.5 times.
 
-Run: python tests/speed/loading.py [TRACKS...]
+Run: python -m tests.speed.loading [TRACKS...]
 """
 
 import sys
@@ -13,7 +13,6 @@ import numpy as np
 from pyarrow.csv import read_csv
 from scipy.io import loadmat
 
-sys.path.insert(0, str(Path(__file__).parents[2]))
 from ssc_cli.readers import load, matlab
 from tests.readers.layouts import LAYOUTS, random_scene
 

@@ -3,7 +3,7 @@
 The targets are seconds for the figures, a constant time per run for the report, and for Hopkins155 with four solvers
 10 s and 10 MB. That last is measured if SSC_DATA names the folder that holds hopkins155/.
 
-Run: python tests/speed/plots.py [--tracks N] [--runs N...]
+Run: python -m tests.speed.plots [--tracks N] [--runs N...]
 """
 
 import argparse
@@ -17,7 +17,6 @@ from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[2]))
 from ssc_cli import read_run, simulate
 from ssc_cli.results.run_file import encode_run
 from tests.plots.runs import run_of

@@ -32,7 +32,7 @@ class Consensus(Solver):
     cut_cost: float = setting(15.0, "energy of each unit of graph weight between groups", at_least=0)
     entropy_cost: float = setting(0.4, "energy of each nat that the labels take to write down", at_least=0)
     motion_cost: float = setting(15.0, "energy of each motion; raise it for -k auto to find fewer", at_least=0)
-    noise_floor: float = setting(0.3, "share of the scene's noise variance below which a fit earns no more", at_least=0)
+    noise_floor: float = setting(0.7, "share of the scene's noise variance below which a fit earns no more", at_least=0)
     model_error: float = setting(0.012, "share of a step that lens and tracker may put off the model", at_least=0)
     outlier_ratio: float = setting(5.0, "an outlier's error is at least this many times a typical track's", above=1)
     search_steps: int = setting(10, "steps per track, about, while searching; frames are skipped to match", at_least=1)

@@ -8,8 +8,9 @@ import numpy as np
 from ssc_cli.model import Array, Progress, no_progress
 from ssc_cli.solvers.consensus.scene import Scene
 from ssc_cli.solvers.consensus.search import Grouping
-from ssc_cli.stages.motion import SEEN, make_steps, measure_tracks, squared_lengths
+from ssc_cli.stages.motion import measure_tracks
 from ssc_cli.stages.neighbours import nearest
+from ssc_cli.stages.steps import SEEN, make_steps, squared_lengths
 
 BLOCK_STEPS = 30_000  # A block of tracks with this many steps stays in the processor's cache.
 VOTERS = 5
@@ -23,7 +24,7 @@ class Labelling(NamedTuple):
     """The best motion, for outliers too."""
     confidence: Array
     excess: Array
-    """The track's error over a typical member's."""
+    """The track's error over a typical track's."""
     outlying: Array
 
 
@@ -48,12 +49,11 @@ class Labeller:
         scores[self.sample] -= self.votes
         labels = scores.argmin(axis=1)
 
-        own = variances[places, labels]
-        in_sample = variances[self.sample, self.grouping.labels]
-        medians = [np.median(in_sample[self.grouping.labels == label]) for label in range(costs.shape[1])]
-        typical = np.maximum(medians, np.median(in_sample))[labels]
-        excess = np.sqrt(own / typical)
+        typical = float(np.median(variances[self.sample, self.grouping.labels]))
+        excess = np.sqrt(variances[places, labels] / typical)
         outlying = self._outlying(tracks, labels, typical, np.flatnonzero(excess > self.outlier_ratio / 2))
+        # Outliers can gather in a group of their own, which is no motion.
+        outlying |= (2 * np.bincount(labels, outlying) > np.bincount(labels))[labels]
         confidence = 1 / np.exp(SHARPNESS * (scores[places, labels, None] - scores)).sum(axis=1)
         return Labelling(labels, np.where(outlying, 0, confidence), excess, outlying)
 
@@ -65,7 +65,7 @@ class Labeller:
             steps = make_steps(tracks[rows], self.scene.frames)
             for label, body in enumerate(self.grouping.bodies):
                 costs[rows, label], variances[rows, label], _ = measure_tracks(steps, body.motion, self.scene.scales)
-            costs[rows] *= steps[:, SEEN].any(axis=0)[:, None]
+            costs[rows][steps[:, SEEN].sum(axis=0) == 0] = 0  # With no step, only the neighbours can tell.
             progress(min(first + block, len(tracks)), len(tracks))
         return costs, variances
 
@@ -81,7 +81,7 @@ class Labeller:
                 votes[asking] = np.eye(votes.shape[1])[self.grouping.labels[present][voters]].mean(axis=1)
         return votes
 
-    def _outlying(self, tracks: Array, labels: Array, typical: Array, suspects: Array) -> Array:
+    def _outlying(self, tracks: Array, labels: Array, typical: float, suspects: Array) -> Array:
         """Judged by medians over the steps, so that a few corrupted entries do not condemn a track."""
         outlying = np.zeros(len(tracks), bool)
         for label in np.unique(labels[suspects]):
@@ -89,7 +89,7 @@ class Labeller:
             steps = make_steps(tracks[members], self.scene.frames)
             errors = measure_tracks(steps, self.grouping.bodies[label].motion, self.scene.scales).errors
             error, stride = (_median_seen(values, steps[:, SEEN]) for values in (errors, squared_lengths(steps)))
-            outlying[members] = error > np.maximum(self.outlier_ratio**2 * typical[members], UNEXPLAINED**2 * stride)
+            outlying[members] = error > np.maximum(self.outlier_ratio**2 * typical, UNEXPLAINED**2 * stride)
         return outlying
 
 

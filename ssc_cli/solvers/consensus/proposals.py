@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from ssc_cli.solvers.consensus.search import Grouping, Search
 from ssc_cli.stages.embedding import embed
-from ssc_cli.stages.scoring import overlaps
+from ssc_cli.stages.overlap import overlaps
 from ssc_cli.stages.spectral import labels_from_embedding
 
 # Each graph in turn is cut into this many pieces more than the motions sought, so that small bodies get their own.
@@ -17,7 +17,7 @@ SURPLUS = (2, 4, 0, 6)
 USUAL_SIZE = 300  # Larger scenes get more pieces in proportion.
 LEAST_PIECE = 8  # Tracks in the average piece; a motion fitted to fewer says little.
 FIRST_GUESS = 3  # Motions sought by the first proposal when their number is unknown.
-ALIKE = 0.98  # Groupings agree when they put this share of the tracks together.
+ALIKE = 0.9  # Groupings agree when each group, however small, overlaps its counterpart this much.
 FINALISTS = 3
 
 
@@ -57,5 +57,5 @@ def choose_grouping(
 
 def _alike(first: Grouping, second: Grouping) -> bool:
     shared = overlaps(first.labels, second.labels)
-    matched = min(shared.max(axis=0).sum(), shared.max(axis=1).sum())
-    return len(first.bodies) == len(second.bodies) and matched >= ALIKE * len(first.labels)
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    return len(first.bodies) == len(second.bodies) and bool((shared >= ALIKE * either).any(axis=1).all())

@@ -1,0 +1,48 @@
+"""Scenes for tests and benchmarks, and changes to them that keep the right answer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ssc_cli.model import Sequence
+from ssc_cli.pipeline import segment
+from ssc_cli.solvers import registry
+
+
+def run(dataset, solver="consensus", motions=None, seed=0, **settings):
+    return segment(dataset, registry.create(solver, settings), motions, seed)
+
+
+def error(dataset, *arguments, **settings):
+    return run(dataset, *arguments, **settings).score.misclassification_rate
+
+
+def subspaces(sizes=(40, 30, 20), frames=12, dimensions=3, seed=0):
+    """Noise-free tracks in independent affine subspaces."""
+    rng = np.random.default_rng(seed)
+    parts = [
+        rng.normal(size=2 * frames) + rng.uniform(-1, 1, (size, dimensions)) @ rng.normal(size=(dimensions, 2 * frames))
+        for size in sizes
+    ]
+    return Sequence(np.vstack(parts).reshape(-1, frames, 2), truth=np.repeat(np.arange(len(sizes)) + 1, sizes))
+
+
+def pick(sequence, tracks):
+    return Sequence(sequence.tracks[tracks], sequence.seen()[tracks], name=sequence.name, truth=sequence.truth[tracks])
+
+
+def reversed_mirrored_thinned(sequence, rng, kept=0.6):
+    turned = replace(sequence, tracks=sequence.tracks[:, ::-1] * [-1.0, 1.0], visible=sequence.seen()[:, ::-1])
+    return pick(turned, rng.random(len(sequence)) < kept)
+
+
+def with_gaps(sequence, rng):
+    """Each track keeps one run of at least a third of the frames."""
+    lengths = rng.integers(sequence.frames // 3, sequence.frames + 1, (len(sequence), 1))
+    since = np.arange(sequence.frames) - rng.integers(0, sequence.frames - lengths + 1)
+    return replace(sequence, visible=sequence.seen() & (since >= 0) & (since < lengths))
+
+
+def corrupted(sequence, rng, share=0.05, pixels=30):
+    hit = rng.random((len(sequence), sequence.frames, 1)) < share
+    return replace(sequence, tracks=sequence.tracks + hit * rng.normal(0, pixels, sequence.tracks.shape))
