@@ -144,9 +144,10 @@ def _wander(count: int, frames: int, rng: np.random.Generator) -> Array:
 
 
 def _visibility(points: int, frames: int, missing: float, rng: np.random.Generator) -> Array:
-    """One hidden run per track: it starts late, ends early or is covered on the way. Two frames always remain."""
-    spread = min(missing, 1 - missing)
-    hidden = np.minimum(np.rint(frames * (missing + rng.uniform(-spread, spread, points))), frames - 2)
-    first = np.rint((frames - hidden) * np.clip(rng.uniform(-1, 2, points), 0, 1))
-    time = np.arange(frames)
-    return (time < first[:, None]) | (time >= (first + hidden)[:, None])
+    """Most tracks start late, end early or both; one in four is covered on the way. Two frames always remain."""
+    spread, time = min(missing, 1 - missing), np.arange(frames)
+    hidden = np.minimum(np.rint(frames * (missing + rng.uniform(-spread, spread, (points, 1)))), frames - 2)
+    start = np.rint(hidden * np.clip(rng.uniform(-0.25, 1.25, (points, 1)), 0, 1))
+    cover = np.rint((frames - hidden) * rng.random((points, 1)))
+    alive = (time >= start) & (time < start + frames - hidden)
+    return np.where(rng.random((points, 1)) < 0.25, (time < cover) | (time >= cover + hidden), alive)

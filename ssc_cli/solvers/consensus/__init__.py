@@ -15,6 +15,9 @@ from ssc_cli.solvers.consensus.scene import Scene, spaced_frames
 from ssc_cli.solvers.consensus.search import Search
 from ssc_cli.stages.preference import preference_graph
 
+CLEAR = 20.0  # Steps this many times longer than their error are long enough.
+FEWEST_STEPS = 3
+
 
 @dataclass(frozen=True, kw_only=True)
 class Consensus(Solver):
@@ -51,16 +54,27 @@ class Consensus(Solver):
             raise SolverError(f"only {len(sample)} tracks are seen in two frames running; try --solver active-set")
         if len(sample) == 1:
             return Solution(labels=np.zeros(len(problem.points), int))
+        scene = self._scene(pool[sample], frames, rng)
+        # Steps that barely rise above the noise say little; fewer and longer ones say more.
+        frames = spaced_frames(seen, max(FEWEST_STEPS, int(self.search_steps * scene.clarity / CLEAR)))
+        if len(frames) < len(scene.frames) and len(fewer := first_sample(seen, frames, self.sample)) > (
+            problem.motions or 1
+        ):
+            sample, scene = fewer, self._scene(pool[fewer], frames, rng)
 
         for look in range(self.second_looks + 1):
-            search, verdict = self._search(pool[sample], frames, problem.motions, rng)
+            graphs = self.graphs(pool[sample], scene.steps, rng)
+            mean_graph = sum(graphs[1:], graphs[0]) / len(graphs)
+            search = Search(scene, mean_graph, self.cut_cost, self.entropy_cost, self.motion_cost)
+            verdict = choose_grouping(search, graphs, problem.motions, self.agreement, self.max_iterations, rng)
             labeller = self._labeller(search, verdict, pool, sample, final_frames, rng)
             if len(sample) == len(pool) or look == self.second_looks:
                 break
-            added = overlooked(pool, frames, labeller.label(pool).excess, sample)
+            added = overlooked(pool, scene.frames, labeller.label(pool).excess, sample)
             if not len(added):
                 break
             sample = np.union1d(sample, added)
+            scene = self._scene(pool[sample], scene.frames, rng)
 
         found = labeller.label(problem.tracks, problem.progress)
         return Solution(
@@ -82,14 +96,8 @@ class Consensus(Solver):
             preference_graph(steps, homographies=True, locality=1, rng=rng),
         ]
 
-    def _search(
-        self, tracks: Array, frames: Array, motions: int | None, rng: np.random.Generator
-    ) -> tuple[Search, Verdict]:
-        scene = Scene(tracks, frames, self.noise_floor, self.model_error, rng)
-        graphs = self.graphs(tracks, scene.steps, rng)
-        mean_graph = sum(graphs[1:], graphs[0]) / len(graphs)
-        search = Search(scene, mean_graph, self.cut_cost, self.entropy_cost, self.motion_cost)
-        return search, choose_grouping(search, graphs, motions, self.agreement, self.max_iterations, rng)
+    def _scene(self, tracks: Array, frames: Array, rng: np.random.Generator) -> Scene:
+        return Scene(tracks, frames, self.noise_floor, self.model_error, rng)
 
     def _labeller(
         self, search: Search, verdict: Verdict, pool: Array, sample: Array, frames: Array, rng: np.random.Generator
@@ -97,7 +105,7 @@ class Consensus(Solver):
         """The chosen grouping, refined once more on frames that lie closer."""
         scene, grouping = search.scene, verdict.grouping
         if len(frames) != len(scene.frames):
-            scene = Scene(pool[sample], frames, self.noise_floor, self.model_error, rng)
+            scene = self._scene(pool[sample], frames, rng)
             grouping = replace(search, scene=scene).refine(grouping.labels, None, len(grouping.bodies))
         return Labeller(
             scene, grouping, sample, search.votes(grouping.labels, len(grouping.bodies)), self.outlier_ratio

@@ -51,7 +51,9 @@ class Scene:
         for label in np.unique(patch):
             members = np.flatnonzero(patch == label)
             variances[members] = fit_motion(steps, members, scales, FRESH_ROUNDS).variance
-        self.scales = Scales(scales.step, EXACT + floor * float(np.median(variances)), tolerance)
+        noise = float(np.median(variances))
+        self.clarity = (scales.step / noise) ** 0.5  # The length of a step over its error.
+        self.scales = Scales(scales.step, EXACT + floor * noise, tolerance)
         self._bodies: dict[bytes, Body] = {}
         self._thorough: set[bytes] = set()
 
