@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import event
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,12 +30,14 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call and keep the machine code for later processes."""
-    return _cached(function, _OPTIONS)
-
-
-def finite_kernel(function: Function) -> Function:
-    """A kernel that never meets NaN or infinity, which lets its maxima vectorise too."""
-    return _cached(function, _OPTIONS | {"fastmath": True})
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(OSError, RuntimeError):  # With nowhere to write, every process compiles for itself.
+        try:
+            compiled.enable_caching()
+        except RuntimeError:  # Neither the install nor the home folder is writable.
+            numba.config.CACHE_DIR = str(_private_temporary_folder())  # type: ignore[attr-defined]
+            compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def subroutine(function: Function) -> Function:
@@ -42,15 +46,17 @@ def subroutine(function: Function) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
-def _cached(function: Function, options: dict[str, Any]) -> Function:
-    compiled = numba.njit(nogil=True, **options)(function)
-    with suppress(OSError, RuntimeError):  # With nowhere to write, every process compiles for itself.
-        try:
-            compiled.enable_caching()
-        except RuntimeError:  # Neither the install nor the home folder is writable.
-            numba.config.CACHE_DIR = str(_private_temporary_folder())  # type: ignore[attr-defined]
-            compiled.enable_caching()
-    return cast(Function, compiled)
+def _larger(typing_context: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        maximum = builder.module.declare_intrinsic("llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind]))
+        return builder.call(maximum, values, fastmath=("nnan", "nsz"))
+
+    return first(first, first), generate
+
+
+larger: Any = intrinsic(_larger)
+"""In a kernel, the larger of two floats that are not NaN. A running maximum vectorises with it, and not with `max`."""
 
 
 def _private_temporary_folder() -> Path:

@@ -72,7 +72,8 @@ class ActiveSet(SparseSolver):
             dual = residual.copy()
             if counted.any():
                 dual[:, -1] += found.multipliers / atoms[0, -1]
-            correlation = np.abs(dual @ atoms.T)
+            correlation = dual @ atoms.T
+            np.abs(correlation, out=correlation)
             correlation[places, targets] = 0
             shrink = 1 / np.maximum(correlation.max(axis=1), 1)
             squares = (residual**2).sum(axis=1) / 2

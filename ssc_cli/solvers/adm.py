@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssc_cli.jit import finite_kernel
+from ssc_cli.jit import kernel, larger
 from ssc_cli.model import Array, Problem, Solution
 from ssc_cli.solvers.base import setting
 from ssc_cli.solvers.sparse import SparseSolver
@@ -90,27 +90,34 @@ class Adm(SparseSolver):
                 _rescale(c.ravel(), v.ravel(), real(previous / penalty))
 
 
-@finite_kernel
+@kernel
 def _sweep(a: Array, c: Array, v: Array, correction: Array, constants: Array) -> tuple[float, float, float]:
     """Everything elementwise in an iteration, in one pass: finish the A step, then the C and Delta steps."""
     threshold, relaxation, scale, floor = constants[0], constants[1], constants[2], constants[3]
-    zero = threshold - threshold  # In the arrays' own precision; a literal would widen the loop to double.
-    gap, change, sparse_change = zero, zero, zero
+    gap = change = sparse_change = threshold - threshold  # A literal 0 would widen the loop to double precision.
+    limits = np.empty(a.shape[1], a.dtype)
+    limits[:] = threshold
     for i in range(a.shape[0]):
+        if scale > 0:
+            for j in range(a.shape[1]):
+                limits[j] = threshold * scale / (abs(c[i, j]) + floor)
+        if i < len(limits):
+            limits[i] = 1e30  # Keeps the diagonal at zero.
         for j in range(a.shape[1]):
             new_a, old_c = v[i, j] + correction[i, j], c[i, j]
             shifted = relaxation * (new_a - old_c) + old_c + (old_c - v[i, j])
-            limit = threshold * scale / (abs(old_c) + floor) if scale > 0 else threshold
-            dual = shifted if i == j else min(max(shifted, -limit), limit)
+            dual = min(max(shifted, -limits[j]), limits[j])
             new_c = shifted - dual
-            gap = max(gap, abs(new_a - new_c))
-            change = max(change, abs(new_a - a[i, j]))
-            sparse_change = max(sparse_change, abs(new_c - old_c))
+            gap = larger(gap, abs(new_a - new_c))
+            change = larger(change, abs(new_a - a[i, j]))
+            sparse_change = larger(sparse_change, abs(new_c - old_c))
             a[i, j], c[i, j], v[i, j] = new_a, new_c, new_c - dual
+        if i < len(limits):
+            limits[i] = threshold
     return gap, change, sparse_change
 
 
-@finite_kernel
+@kernel
 def _rescale(c: Array, v: Array, factor: np.floating) -> None:
     """V holds Delta / rho, so it follows a change of rho."""
     for i in range(len(c)):

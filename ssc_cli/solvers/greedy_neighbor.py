@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array
 
-from ssc_cli.jit import finite_kernel, subroutine
+from ssc_cli.jit import kernel, larger, subroutine
 from ssc_cli.model import Array, Problem, Solution
 from ssc_cli.solvers.base import Solver, setting
 from ssc_cli.solvers.sparse import ALPHA
@@ -127,7 +127,7 @@ def _least_squares(gram: Array, point: int, members: Array, count: int, system: 
         weights[row] *= system[row, row]
 
 
-@finite_kernel
+@kernel
 def _grow(
     gram: Array,
     pairs: Array,
@@ -168,7 +168,7 @@ def _grow(
                 break
             longest, newest = taken, 0
             for j in range(size):
-                longest = max(longest, lengths[j])
+                longest = larger(longest, lengths[j])
             while lengths[newest] < longest:
                 newest += 1
         _least_squares(gram, point, members, count, system, weights)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssc_cli.jit import finite_kernel, subroutine
+from ssc_cli.jit import kernel, larger, subroutine
 from ssc_cli.model import Array
 
 # An atom enters when its correlation exceeds 1 by more than this.
@@ -52,7 +52,7 @@ def _factor_row(gram: Array, support: Array, row: int, factor: Array, sides: Arr
     sides[0, row], sides[1, row] = linear * factor[row, row], h * factor[row, row]
 
 
-@finite_kernel
+@kernel
 def _active_set(
     grams: Array,
     counted: Array,
@@ -65,15 +65,18 @@ def _active_set(
 ) -> None:
     size, room = len(counted), supports.shape[1]
     factor, sides, signs, goal = np.empty((room, room)), np.empty((2, room)), np.empty(room), np.empty(room)
-    correlation, appeal, nearness = np.empty(size), np.empty(size), np.empty(size)
+    correlation, appeal, nearness, lengths = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
     for t in range(len(targets)):
         gram, target, support, value = grams[t % len(grams)], targets[t], supports[t], values[t]
         affine, used, factored, multiplier, closest = counted[target] > 0, 0, 0, 0.0, 0.0
+        for j in range(size if t < len(grams) else 0):
+            lengths[j] = gram[j, j]
         # Among violators, those near the target tend to stay: preferring them saves many steps.
         for j in range(size):
-            distance = gram[j, j] - 2 * gram[target, j] + gram[target, target]
-            nearness[j] = 1 / np.sqrt(abs(distance) + 1e-9) if j != target else 0.0
-            if affine and nearness[j] * counted[j] > closest:
+            nearness[j] = 1 / np.sqrt(abs(lengths[j] - 2 * gram[target, j] + lengths[target]) + 1e-9)
+        nearness[target] = 0.0
+        for j in range(size if affine else 0):
+            if nearness[j] * counted[j] > closest:
                 closest, support[0], value[0], signs[0], used = nearness[j], j, 1.0, 1.0, 1
 
         while steps[t] < max_steps:
@@ -108,21 +111,23 @@ def _active_set(
 
             for j in range(size):
                 correlation[j] = gram[target, j] + multiplier * counted[j]
-            for row in range(used):
-                atom, weight = support[row], value[row]
+            for row in range(0, used, 2):  # In pairs, to halve the passes.
+                other = min(row + 1, used - 1)
+                first, second, weight = support[row], support[other], value[row]
+                other_weight = value[other] if other > row else 0.0
                 for j in range(size):
-                    correlation[j] -= weight * gram[atom, j]
+                    correlation[j] -= weight * gram[first, j] + other_weight * gram[second, j]
             for row in range(used):
                 correlation[support[row]] = 0.0
             best = 0.0
             for j in range(size):
                 appeal[j] = (abs(correlation[j]) - (1 + SLACK)) * nearness[j]
-                best = max(best, appeal[j])
+                best = larger(best, appeal[j])
             if best <= 0 or used == room:
                 break
-            entering = 0
-            while appeal[entering] < best:
-                entering += 1
+            entering = size
+            for j in range(size):
+                entering = min(entering, j if appeal[j] == best else size)
             support[used], signs[used] = entering, 1.0 if correlation[entering] > 0 else -1.0
             used += 1
         multipliers[t] = multiplier

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.sparse import sparray
 
 from ssc_cli.model import Array
-from ssc_cli.stages.neighbours import row_blocks
 
 # One track at the origin would make the published weight infinite; this bounds it by a typical track's.
 LEAST_COHERENCE = 0.02
+PROBES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +47,26 @@ class Program:
 
 def pose_program(points: Array, alpha: float, affine: bool, error_alpha: float = 0.0) -> Program:
     """Weights as Elhamifar and Vidal set them: multiples of the least at which no column of C is zero."""
-    coherence = np.empty(len(points))
-    for rows in row_blocks(len(points), len(points)):
-        products = points[rows] @ points.T
-        np.fill_diagonal(products[:, rows], 0)
-        coherence[rows] = np.maximum(products.max(axis=1), -products.min(axis=1))
-    weight = alpha / (max(coherence.min(), LEAST_COHERENCE * coherence.mean()) or 1.0)
+    weight = alpha / (_least_coherence(points) or 1.0)
     error_weight = error_alpha / (np.sort(np.abs(points).sum(axis=1))[-2:][0] or 1.0)
     return Program(points - points.mean(axis=0) if affine else points, weight, affine, error_weight or None)
+
+
+def _least_coherence(points: Array) -> float:
+    """min over i of max over j != i of |y_i . y_j|. A few columns bound each maximum from below and rule most i out."""
+
+    def maxima(rows: Array, columns: int) -> Array:
+        products = np.abs(points[rows] @ points[:columns].T)
+        products[rows[:, None] == np.arange(products.shape[1])] = 0
+        return products.max(axis=1)
+
+    bounds = maxima(np.arange(len(points)), PROBES)
+    order, least = np.argsort(bounds), np.inf
+    for first in range(0, len(points), PROBES):
+        if bounds[order[first]] >= least:
+            break
+        least = min(least, maxima(order[first : first + PROBES], len(points)).min())
+    return max(least, LEAST_COHERENCE * bounds.mean())
 
 
 def project(points: Array, dimensions: int) -> Array:

@@ -14,13 +14,20 @@ def wrong_tracks(labels: Array, truth: Array) -> Array:
     both = wrong & (labels > 0)
     if both.any():
         found, true = (np.unique(values[both], return_inverse=True)[1] for values in (labels, truth))
-        # One more than each overlap: the matching takes a zero for a missing edge.
-        weights = csr_array(overlaps(found, true) + 1.0)
-        matched, partners = min_weight_full_bipartite_matching(weights, maximize=True)
-        partner = np.full(weights.shape[0], -1)
-        partner[matched] = partners
+        partner = _best_partners(overlaps(found, true))
         wrong[both] = partner[found] != true
     return wrong
+
+
+def _best_partners(shared: Array) -> Array:
+    """The column matched to each row, or -1."""
+    partner = shared.argmax(axis=1)
+    if len(set(partner)) < len(partner):  # The rows' own favourites clash.
+        # One more than each overlap: the matching takes a zero for a missing edge.
+        rows, columns = min_weight_full_bipartite_matching(csr_array(shared + 1.0), maximize=True)
+        partner[:] = -1
+        partner[rows] = columns
+    return partner
 
 
 def score(labels: Array, truth: Array) -> Score:

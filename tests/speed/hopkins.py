@@ -66,9 +66,8 @@ def main():
                 cells, objective = figures(out)
                 objectives.append(objective)
                 print(f"| {solver}, {len(objective)} sequences | {cells} | {seconds:.2f} | | {memory:.0f} |")
-            print(
-                f"Largest relative difference of their objectives: {np.abs(objectives[0] / objectives[1] - 1).max():.0e}"
-            )
+            difference = np.abs(objectives[0] / objectives[1] - 1).max()
+            print(f"Largest relative difference of their objectives: {difference:.0e}")
 
 
 if __name__ == "__main__":
