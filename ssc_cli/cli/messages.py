@@ -64,4 +64,4 @@ class ProgressBar:
 
 
 def cap_remedy(solver: str) -> str:
-    return f"raise its cap with --set (`ssc solvers {solver}` lists the settings)"
+    return f"check -k, or raise its cap with --set (`ssc solvers {solver}` lists the settings)"

@@ -95,6 +95,9 @@ def _save(outcome: Outcome, folder: OutputFolder, picture_format: str | None, op
         return {}
     if not record.converged:
         log.warning(f"{record.sequence}: {record.solver} {record.message}; {cap_remedy(record.solver)}")
+    assert outcome.run.labels is not None and record.motions is not None
+    if (found := outcome.run.labels.max()) < record.motions:
+        log.warning(f"{record.sequence}: {record.solver} found {found} of the {record.motions} motions; try -k auto")
     saved = {"run_file": folder.run_path(record.run), "labels_file": folder.run_path(record.run, ".labels.csv")}
     picture = folder.run_path(record.run, f".{picture_format}")
     if picture_format and save_picture(saved["run_file"], picture, options):

@@ -59,6 +59,15 @@ def test_a_cap_is_never_reached_in_silence(tmp_path, command):
     assert read_run(next(tmp_path.glob("runs/*.h5"))).record.converged is False
 
 
+@pytest.mark.parametrize("motions", [1, 3])
+def test_fewer_groups_than_were_asked_for_get_a_warning(tmp_path, motions):
+    still = np.random.default_rng(0).uniform(0, 500, (100, 1, 2)).repeat(10, axis=1)
+    np.save(tmp_path / "still.npy", still)
+    result = call("segment", tmp_path / "still.npy", "-k", motions, "--json", "-o", tmp_path)
+    assert set(json.loads(result.stdout)["labels"]) == {1}
+    assert (f"found 1 of the {motions} motions" in result.stderr) == (motions == 3)
+
+
 def test_plot_saves_a_picture_beside_the_run(tmp_path):
     pytest.importorskip("matplotlib")
     printed = json.loads(
