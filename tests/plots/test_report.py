@@ -130,6 +130,7 @@ def test_runs_without_truth_frames_or_history(browser, tmp_path):
     table = run_of(Table(np.arange(12.0).reshape(6, 2)), np.arange(6) % 3, history={"energy": np.array([np.inf, -2])})
     with opened(browser, report_of(tmp_path, [table])) as page:
         assert "No run has ground truth" in page.inner_text("#accuracy")
+        assert "Convergence" not in page.inner_text("body")
         page.click("#runs td")
         assert page.locator(".frames path").count() == 6 and "Energy" in page.inner_text("#detail")
 

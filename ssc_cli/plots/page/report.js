@@ -218,4 +218,6 @@ onkeydown = ({ key }) => $("dialog").open && ({ ArrowLeft: $("#previous"), Arrow
 
 drawTable();
 drawSection("#accuracy", setups.filter((setup) => setup.scored.length), "No run has ground truth, so there are no errors to show.", drawAccuracy);
-drawSection("#convergence", setups.filter((setup) => setup.residual), "No run recorded a residual and a penalty. The solvers adm and adaptive-adm do.", drawConvergence);
+const penalised = setups.filter((setup) => setup.residual);
+if (penalised.length) drawSection("#convergence", penalised, "", drawConvergence);
+else for (const part of ["#convergence", "nav [href='#convergence']"]) $(part).remove();
