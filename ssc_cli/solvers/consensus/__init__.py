@@ -14,6 +14,7 @@ from ssc_cli.solvers.consensus.sampling import POOL, first_sample, overlooked
 from ssc_cli.solvers.consensus.scene import Scene, spaced_frames
 from ssc_cli.solvers.consensus.search import Search
 from ssc_cli.stages.preference import preference_graph
+from ssc_cli.stages.spikes import without_spikes
 
 CLEAR = 20.0  # Steps this many times longer than their error are long enough.
 FEWEST_STEPS = 3
@@ -34,7 +35,7 @@ class Consensus(Solver):
     max_iterations: int = setting(8, "cap on the proposals", at_least=1)
     cut_cost: float = setting(15.0, "energy of each unit of graph weight between groups", at_least=0)
     entropy_cost: float = setting(0.4, "energy of each nat that the labels take to write down", at_least=0)
-    motion_cost: float = setting(15.0, "energy of each motion; raise it for -k auto to find fewer", at_least=0)
+    motion_cost: float = setting(12.0, "energy of each motion; raise it for -k auto to find fewer", at_least=0)
     noise_floor: float = setting(0.7, "share of the scene's noise variance below which a fit earns no more", at_least=0)
     model_error: float = setting(0.012, "share of a step that lens and tracker may put off the model", at_least=0)
     outlier_ratio: float = setting(5.0, "an outlier's error is at least this many times a typical track's", above=1)
@@ -46,22 +47,12 @@ class Consensus(Solver):
     second_looks: int = setting(2, "times to add tracks that fit badly to the sample and search again", at_least=0)
 
     def solve(self, problem: Problem) -> Solution:
-        rng, pool = np.random.default_rng(problem.seed), problem.tracks[: max(POOL, self.sample)]
+        if len(problem.points) == 1:
+            return Solution(labels=np.zeros(1, int))
+        rng, pool = np.random.default_rng(problem.seed), without_spikes(problem.tracks[: max(POOL, self.sample)])
         seen = ~np.isnan(pool[..., 0])
-        frames, final_frames = spaced_frames(seen, self.search_steps), spaced_frames(seen, self.final_steps)
-        sample = first_sample(seen, frames, self.sample)
-        if len(sample) < (problem.motions or 1):
-            raise SolverError(f"only {len(sample)} tracks are seen in two frames running; try --solver active-set")
-        if len(sample) == 1:
-            return Solution(labels=np.zeros(len(problem.points), int))
-        scene = self._scene(pool[sample], frames, rng)
-        # Steps that barely rise above the noise say little; fewer and longer ones say more.
-        frames = spaced_frames(seen, max(FEWEST_STEPS, int(self.search_steps * scene.clarity / CLEAR)))
-        if len(frames) < len(scene.frames) and len(fewer := first_sample(seen, frames, self.sample)) > (
-            problem.motions or 1
-        ):
-            sample, scene = fewer, self._scene(pool[fewer], frames, rng)
-
+        sample, scene = self._first_scene(pool, seen, max(2, problem.motions or 0), rng)
+        final_frames = spaced_frames(seen, self.final_steps)
         for look in range(self.second_looks + 1):
             graphs = self.graphs(pool[sample], scene.steps, rng)
             mean_graph = sum(graphs[1:], graphs[0]) / len(graphs)
@@ -96,6 +87,18 @@ class Consensus(Solver):
             preference_graph(steps, homographies=True, locality=1, rng=rng),
         ]
 
+    def _first_scene(self, pool: Array, seen: Array, fewest: int, rng: np.random.Generator) -> tuple[Array, Scene]:
+        frames = spaced_frames(seen, self.search_steps)
+        sample = first_sample(seen, frames, self.sample)
+        if len(sample) < fewest:
+            raise SolverError(f"only {len(sample)} tracks are seen in two frames running; try --solver active-set")
+        scene = self._scene(pool[sample], frames, rng)
+        # Steps that barely rise above the noise say little; fewer and longer ones say more.
+        frames = spaced_frames(seen, max(FEWEST_STEPS, int(self.search_steps * scene.clarity / CLEAR)))
+        if len(frames) < len(scene.frames) and len(fewer := first_sample(seen, frames, self.sample)) >= fewest:
+            return fewer, self._scene(pool[fewer], frames, rng)
+        return sample, scene
+
     def _scene(self, tracks: Array, frames: Array, rng: np.random.Generator) -> Scene:
         return Scene(tracks, frames, self.noise_floor, self.model_error, rng)
 
@@ -107,9 +110,8 @@ class Consensus(Solver):
         if len(frames) != len(scene.frames):
             scene = self._scene(pool[sample], frames, rng)
             grouping = replace(search, scene=scene).refine(grouping.labels, None, len(grouping.bodies))
-        return Labeller(
-            scene, grouping, sample, search.votes(grouping.labels, len(grouping.bodies)), self.outlier_ratio
-        )
+        votes = search.votes(grouping.labels, len(grouping.bodies))
+        return Labeller(scene, grouping, sample, votes, self.outlier_ratio)
 
 
 def _among_all(graph: csr_array, sample: Array, size: int) -> coo_array | None:

@@ -11,6 +11,7 @@ from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.scene import Body, Scene
 
 ROUNDS = 2  # Of reassigning, in one refinement.
+FEW_TRACKS = 200.0  # Over a group's size: a motion fitted to few tracks flatters them.
 FEW_GROUPS = 8  # While there are more, merges follow each other without reassigning.
 
 
@@ -91,7 +92,10 @@ class Search:
 
     def _own_energy(self, body: Body, size: int) -> float:
         return (
-            body.motion.misfit / self.scene.length - self.entropy * size * np.log(size / len(self.scene)) + self.price
+            body.motion.misfit / self.scene.length
+            - self.entropy * size * np.log(size / len(self.scene))
+            + self.price
+            + FEW_TRACKS / size
         )
 
 
