@@ -42,7 +42,7 @@ def sequence_from(
     if tracks.shape[2] == 3:
         tracks, mask = _from_homogeneous(tracks, mask, hopkins)
     elif mask is None:
-        mask = unless_zero(tracks)
+        mask = unless_filler(tracks)
     sequence = checked(Sequence(tracks, mask, notes={"axes": f"{reading} ({reason})"}))
     if labels is None:
         return sequence
@@ -79,10 +79,10 @@ def as_mask(values: Array, array: Array | None = None) -> Array:
     return values > 0.5 if values.dtype.kind == "f" else values != 0
 
 
-def unless_zero(tracks: Array) -> Array | None:
-    """The mask for a layout without one, where a position of exactly (0, 0) is how programs write a gap."""
-    visible = tracks[..., 0] != 0
-    return None if visible.all() else visible | (tracks[..., 1] != 0)
+def unless_filler(tracks: Array) -> Array | None:
+    """The mask for a layout without one, where programs write a gap as exactly (0, 0) or (-1, -1)."""
+    x, y = tracks[..., 0], tracks[..., 1]
+    return None if x.min() > 0 else (x != y) | ((x != 0) & (x != -1))
 
 
 def _from_homogeneous(points: Array, mask: Array | None, projective: bool) -> tuple[Array, Array | None]:

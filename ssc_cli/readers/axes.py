@@ -113,7 +113,7 @@ def _sample(reading: Reading, array: Array, mask: Array | None) -> Array:
     view = reading.view(array)
     sample = np.s_[:: max(1, len(view) // _SAMPLED_TRACKS), :_SAMPLED_FRAMES]
     points = np.array(view[sample][..., :2].T, dtype=np.float64, order="C")
-    hidden = np.isinf(points) | (points == 0)
+    hidden = np.isinf(points) | (points == 0) | (points == -1)
     if mask is not None and (visible := reading.view_mask(mask, array)) is not None:
         hidden |= ~visible[sample].T
     points[hidden] = np.nan

@@ -1,22 +1,34 @@
 """The exact optimum of the sparse program, certified by a duality gap."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, vstack
+from scipy.sparse import csc_array, csr_array
 
 from ssc_cli.model import Array, Problem, Solution
 from ssc_cli.solvers.base import setting
 from ssc_cli.solvers.sparse import SparseSolver
-from ssc_cli.stages.lasso import solve_lassos
+from ssc_cli.stages.lasso import Supports, solve_lassos
 from ssc_cli.stages.neighbours import largest_in_rows
 from ssc_cli.stages.program import Program
 
 # Up to this many atoms share one Gram matrix. Beyond it, blocks of columns each grow a working set.
 WHOLE = 1500
-BLOCK = 48
-ENTERING = 12
+BLOCK = 32
+ENTERING = 16
 MAX_ROUNDS = 60
+
+
+class Columns(NamedTuple):
+    """The entries of some finished columns of C, their duality gaps, and steps spent."""
+
+    targets: Array
+    sources: Array
+    values: Array
+    gaps: Array
+    steps: Array
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,52 +51,57 @@ class ActiveSet(SparseSolver):
             atoms = np.column_stack([atoms, counted * (np.linalg.norm(atoms) / np.sqrt(len(atoms)) or 1.0)])
         size = len(program.points)
         step = size if len(atoms) <= WHOLE else BLOCK
-        blocks = []
+        parts: list[Columns] = []
         for first in range(0, size, step):
-            blocks.append(self._solve_block(atoms, counted, np.arange(first, min(first + step, size))))
+            parts += self._solve_block(atoms, counted, np.arange(first, min(first + step, size)))
             problem.progress(min(first + step, size), size)
-        rows, gaps, steps = zip(*blocks, strict=True)
-        gap = np.concatenate(gaps).max()
+        targets, sources, values, gaps, steps = map(np.concatenate, zip(*parts, strict=True))
+        tracks = sources < size  # The other atoms are the error term's.
         return Solution(
-            coefficients=csc_array((vstack(rows) if len(rows) > 1 else rows[0])[:, :size].T),
-            iterations=round(sum(steps) / size),
-            converged=gap <= self.tolerance,
-            arrays={"duality_gap": np.array(gap)},
+            coefficients=csc_array((values[tracks], (sources[tracks], targets[tracks])), shape=(size, size)),
+            iterations=round(steps.sum() / size),
+            converged=gaps.max() <= self.tolerance,
+            arrays={"duality_gap": np.array(gaps.max())},
         )
 
-    def _solve_block(self, atoms: Array, counted: Array, targets: Array) -> tuple[csr_array, Array, int]:
-        """The targets' coefficients as rows, their relative duality gaps, and the steps taken."""
+    def _solve_block(self, atoms: Array, counted: Array, targets: Array) -> Iterator[Columns]:
+        """Solve on a working set, check against all atoms, and go on with the columns that some atom would improve."""
         working = np.union1d(targets, np.arange(len(atoms) if len(atoms) <= WHOLE else BLOCK * ENTERING))
-        places, steps = np.arange(len(targets)), 0
-        for _ in range(MAX_ROUNDS):
-            chosen = atoms[working]
-            local = np.searchsorted(working, targets)
+        for rounds_left in range(MAX_ROUNDS, -1, -1):
+            chosen, local = atoms[working], np.searchsorted(working, targets)
             found = solve_lassos(
                 (chosen @ chosen.T)[None], counted[working], local, atoms.shape[1], self.max_iterations
             )
-            steps += found.steps.sum()
-            used = found.values != 0
+            used, sources = found.values != 0, working[found.atoms]
             starts = np.append(0, used.sum(axis=1).cumsum())
-            rows = csr_array((found.values[used], working[found.atoms[used]], starts), (len(targets), len(atoms)))
+            fitted = csr_array((found.values[used], sources[used], starts), (len(targets), len(atoms))) @ atoms
+            gaps, correlations = _duality_gaps(atoms, targets, found, atoms[targets] - fitted)
 
-            # The residual, shrunk until no atom correlates with it by more than 1, is a point of the dual program.
-            residual = atoms[targets] - rows @ atoms
-            dual = residual.copy()
-            if counted.any():
-                dual[:, -1] += found.multipliers / atoms[0, -1]
-            correlation = dual @ atoms.T
-            np.abs(correlation, out=correlation)
-            correlation[places, targets] = 0
-            shrink = 1 / np.maximum(correlation.max(axis=1), 1)
-            squares = (residual**2).sum(axis=1) / 2
-            value = np.abs(found.values).sum(axis=1) + squares
-            gaps = 1 - (shrink * (dual * atoms[targets]).sum(axis=1) - shrink**2 * squares) / np.maximum(value, 1e-300)
-            gaps[value == 0] = 0
-            unsettled = gaps > self.tolerance
-            if not unsettled.any():
-                break
-            entering = largest_in_rows(correlation[unsettled], ENTERING)
-            if np.isin(entering, working).all():
-                break
-            working = np.unique(np.concatenate([targets, rows.indices, entering.ravel()]))
-        return rows, gaps, steps
+            going_on = (gaps > self.tolerance) & (rounds_left > 0)
+            entering = largest_in_rows(correlations[going_on], ENTERING)
+            going_on[going_on] = ~np.isin(entering[:, 0], working)  # Otherwise it met its cap, and would again.
+            rows, places = np.nonzero(used & ~going_on[:, None])
+            yield Columns(
+                targets[rows], sources[rows, places], found.values[rows, places], gaps[~going_on], found.steps
+            )
+            if not going_on.any():
+                return
+            targets = targets[going_on]
+            working = np.unique(np.concatenate([targets, sources[used & going_on[:, None]], entering.ravel()]))
+
+
+def _duality_gaps(atoms: Array, targets: Array, found: Supports, residuals: Array) -> tuple[Array, Array]:
+    """Each column's gap relative to its objective, and the size of every atom's correlation with it.
+
+    The residual, shrunk until no atom correlates with it by more than 1, is a point of the dual program.
+    """
+    duals = residuals.copy()
+    if found.multipliers.any():
+        duals[:, -1] += found.multipliers / atoms[0, -1]
+    correlations = duals @ atoms.T
+    np.abs(correlations, out=correlations)
+    correlations[np.arange(len(targets)), targets] = 0
+    shrink, squares = 1 / np.maximum(correlations.max(axis=1), 1), (residuals**2).sum(axis=1) / 2
+    objectives = np.abs(found.values).sum(axis=1) + squares
+    bounds = shrink * (duals * atoms[targets]).sum(axis=1) - shrink**2 * squares
+    return (objectives - bounds) / np.maximum(objectives, 1e-300), correlations

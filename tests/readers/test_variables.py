@@ -58,7 +58,8 @@ def test_a_workspace_gives_y_and_s(mat, scene):
 def test_zeros_are_gaps_and_scales_are_divided_out(mat, npz):
     scene = random_scene(0, gaps=0.3)
     assert_array_equal(observed(load(mat(y=2 * homogeneous(scene, (0, 0, 0))))), scene.tracks)
-    assert_array_equal(observed(load(npz(X=np.nan_to_num(stacked(scene))))), scene.tracks)
+    for filler in (0, -1):
+        assert_array_equal(observed(load(npz(X=np.nan_to_num(stacked(scene), nan=filler)))), scene.tracks)
 
 
 def test_a_depth_is_not_taken_for_a_scale(npz, scene, refused):

@@ -13,6 +13,7 @@ from ssc_cli.stages.neighbours import nearest
 from ssc_cli.stages.normalise import normalise_tracks
 from ssc_cli.stages.scoring import score
 from ssc_cli.stages.spectral import spectral_labels
+from ssc_cli.stages.spikes import without_spikes
 from ssc_cli.stages.steps import make_steps
 from tests.scenes import subspaces, with_gaps
 
@@ -92,3 +93,12 @@ def test_a_motion_fits_its_own_tracks_under_perspective_and_no_others(camera):
     motion = fit_motion(steps, np.flatnonzero(own)[:120], scales, 30)
     pixels = 300 * np.sqrt(measure_tracks(steps, motion, scales).variances)
     assert np.quantile(pixels[own][120:], 0.9) < 0.02 < 0.5 < np.median(pixels[~own])
+
+
+def test_spikes_become_gaps_and_a_jolt_of_the_camera_does_not():
+    scene = simulate(60, 20, 2)
+    tracks = normalise_tracks(scene.tracks, scene.seen())[0].reshape(60, -1, 2)
+    tracks[:, 10] += 0.05
+    tracks[3, 6] += 0.1
+    tracks[5, 0] -= 0.1
+    assert np.argwhere(np.isnan(without_spikes(tracks)[..., 0])).tolist() == [[3, 6], [5, 0]]

@@ -14,7 +14,7 @@ from ssc_cli.stages.steps import SEEN, make_steps, squared_lengths
 
 BLOCK_STEPS = 30_000  # A block of tracks with this many steps stays in the processor's cache.
 VOTERS = 5
-SHARPNESS = 3.0  # Independent steps' worth of evidence behind a confidence.
+SHARPNESS = 2.0  # Independent steps' worth of evidence behind a confidence.
 # An outlier's median error is also above this share of its own median step: the motion does not explain it.
 UNEXPLAINED = 0.6
 
