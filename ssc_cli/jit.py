@@ -16,6 +16,8 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,13 +32,13 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call and keep the machine code for later processes."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(OSError, RuntimeError):  # With nowhere to write, every process compiles for itself.
         try:
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
         except RuntimeError:  # Neither the install nor the home folder is writable.
             numba.config.CACHE_DIR = str(_private_temporary_folder())  # type: ignore[attr-defined]
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 
@@ -57,6 +59,15 @@ def _larger(typing_context: Any, first: Any, second: Any) -> Any:
 
 larger: Any = intrinsic(_larger)
 """In a kernel, the larger of two floats that are not NaN. A running maximum vectorises with it, and not with `max`."""
+
+
+class _QuickCache(FunctionCache):
+    """numba's cache, less its import of the whole compiler before a load: a quarter of a second in every process."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with suppress(OSError):
+            return self._load_overload(sig, target_context)
 
 
 def _private_temporary_folder() -> Path:

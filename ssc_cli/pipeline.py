@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array, issparse
+from scipy.sparse import csc_array, csr_array, issparse
 from threadpoolctl import ThreadpoolController
 
 from ssc_cli.errors import InputError, SolverError, UsageError
@@ -45,9 +45,13 @@ class Selection(NamedTuple):
     def spread(self, values: Array) -> Array:
         return np.append(values, 0)[self.stand_in]
 
-    def spread_matrix(self, matrix: Any) -> coo_array:
-        entries, size = coo_array(matrix), len(self.stand_in)
-        return coo_array((entries.data, (self.taken[entries.row], self.taken[entries.col])), shape=(size, size))
+    def spread_matrix(self, matrix: Any, kind: Any) -> Any:
+        """As a CSR or CSC array, whichever `kind` is; permuting either means the same for its three arrays."""
+        matrix = matrix if isinstance(matrix, kind) else kind(matrix)
+        places = np.repeat(self.taken, np.diff(matrix.indptr))
+        size, order = len(self.stand_in), np.argsort(places, kind="stable")
+        starts = np.append(0, np.bincount(places, minlength=size).cumsum())
+        return kind((matrix.data[order], self.taken[matrix.indices[order]], starts), shape=(size, size))
 
 
 def segment(
@@ -76,8 +80,8 @@ def segment(
         motions_source=source,
         score=Score() if dataset.truth is None else score(labels, dataset.truth),
         confidence=None if solution.confidence is None else selection.spread(solution.confidence),
-        affinity=None if affinity is None else selection.spread_matrix(affinity).tocsr(),
-        coefficients=selection.spread_matrix(solution.coefficients).tocsc()
+        affinity=None if affinity is None else selection.spread_matrix(affinity, csr_array),
+        coefficients=selection.spread_matrix(solution.coefficients, csc_array)
         if issparse(solution.coefficients)
         else None,
         iterations=int(solution.iterations),

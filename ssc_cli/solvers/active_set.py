@@ -66,7 +66,7 @@ class ActiveSet(SparseSolver):
 
     def _solve_block(self, atoms: Array, counted: Array, targets: Array) -> Iterator[Columns]:
         """Solve on a working set, check against all atoms, and go on with the columns that some atom would improve."""
-        working = np.union1d(targets, np.arange(len(atoms) if len(atoms) <= WHOLE else BLOCK * ENTERING))
+        working = np.arange(len(atoms)) if len(atoms) <= WHOLE else np.union1d(targets, np.arange(BLOCK * ENTERING))
         for rounds_left in range(MAX_ROUNDS, -1, -1):
             chosen, local = atoms[working], np.searchsorted(working, targets)
             found = solve_lassos(
@@ -77,16 +77,15 @@ class ActiveSet(SparseSolver):
             fitted = csr_array((found.values[used], sources[used], starts), (len(targets), len(atoms))) @ atoms
             gaps, correlations = _duality_gaps(atoms, targets, found, atoms[targets] - fitted)
 
-            going_on = (gaps > self.tolerance) & (rounds_left > 0)
-            entering = largest_in_rows(correlations[going_on], ENTERING)
-            going_on[going_on] = ~np.isin(entering[:, 0], working)  # Otherwise it met its cap, and would again.
+            going_on = (gaps > self.tolerance) & (found.steps < self.max_iterations)
+            going_on &= rounds_left > 0 and len(working) < len(atoms)
             rows, places = np.nonzero(used & ~going_on[:, None])
             yield Columns(
                 targets[rows], sources[rows, places], found.values[rows, places], gaps[~going_on], found.steps
             )
             if not going_on.any():
                 return
-            targets = targets[going_on]
+            targets, entering = targets[going_on], largest_in_rows(correlations[going_on], ENTERING)
             working = np.unique(np.concatenate([targets, sources[used & going_on[:, None]], entering.ravel()]))
 
 

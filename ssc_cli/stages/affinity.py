@@ -13,7 +13,7 @@ def affinity_from(coefficients: Array | sparray, kept_mass: float = 1.0) -> csr_
     np.abs(columns.data, out=columns.data)
     _trim_and_scale(columns.indptr.astype(np.int64), columns.data, float(kept_mass))
     columns.eliminate_zeros()
-    return csr_array(columns.T + columns)
+    return columns.T + columns
 
 
 @kernel

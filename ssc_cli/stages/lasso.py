@@ -30,7 +30,8 @@ def solve_lassos(grams: Array, counted: Array, targets: Array, rank: int, max_st
     count, room = len(targets), min(rank + 1, len(counted))
     found = Supports(np.zeros((count, room), np.int64), np.zeros((count, room)), np.zeros(count), np.zeros(count, int))
     _active_set(grams, counted, targets, max_steps, *found)
-    return found
+    width = max(1, np.count_nonzero(found.values.any(axis=0)))
+    return found._replace(atoms=found.atoms[:, :width], values=found.values[:, :width])
 
 
 @subroutine
