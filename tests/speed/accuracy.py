@@ -95,7 +95,7 @@ def ablation(pool):
         "Homography graph only": WithGraphs(kinds="homography"),
         "Sparse self-expression graph only": WithGraphs(kinds="sparse"),
         "Sparse self-expression as a third graph": WithGraphs(kinds="sparse affine homography"),
-        "One proposal": Consensus(agreement=1),
+        "One proposal": Consensus(max_iterations=1),
         "No cut term": Consensus(cut_cost=0),
         "No entropy term": Consensus(entropy_cost=0),
         "No noise floor": Consensus(noise_floor=0),
@@ -113,7 +113,7 @@ def validation(pool):
     """Each scene is scored with the settings that do best on all the other scenes."""
     grid = [
         Consensus(cut_cost=cut, entropy_cost=entropy, model_error=share)
-        for cut, entropy, share in product((5, 15, 45), (0.1, 0.4), (0.006, 0.012, 0.024))
+        for cut, entropy, share in product((8, 25, 75), (0.1, 0.4), (0.006, 0.012, 0.024))
     ]
     names = np.array([name for name in REAL for _ in collection(name)])
     scenes = np.array([re.sub(r"_g\d\d$|_clip\d+$", "", one.name.lower()) for name in REAL for one in collection(name)])

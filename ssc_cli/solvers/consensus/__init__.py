@@ -31,11 +31,11 @@ class Consensus(Solver):
     source = "Ours (docs/consensus.md); the graphs follow Xu, Cheong and Li, CVPR 2018"
     needs_frames = handles_gaps = estimates_motions = True
 
-    agreement: int = setting(2, "stop when this many proposals agree on the best grouping", at_least=1)
+    agreement: int = setting(2, "proposals that must agree on the best grouping; twice as many if in doubt", at_least=1)
     max_iterations: int = setting(8, "cap on the proposals", at_least=1)
-    cut_cost: float = setting(15.0, "energy of each unit of graph weight between groups", at_least=0)
+    cut_cost: float = setting(25.0, "energy of each unit of graph weight between groups", at_least=0)
     entropy_cost: float = setting(0.4, "energy of each nat that the labels take to write down", at_least=0)
-    motion_cost: float = setting(12.0, "energy of each motion; raise it for -k auto to find fewer", at_least=0)
+    motion_cost: float = setting(4.0, "energy of each motion; raise it for -k auto to find fewer", at_least=0)
     noise_floor: float = setting(0.7, "share of the scene's noise variance below which a fit earns no more", at_least=0)
     model_error: float = setting(0.012, "share of a step that lens and tracker may put off the model", at_least=0)
     outlier_ratio: float = setting(5.0, "an outlier's error is at least this many times a typical track's", above=1)

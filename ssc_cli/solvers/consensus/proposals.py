@@ -18,6 +18,7 @@ USUAL_SIZE = 300  # Larger scenes get more pieces in proportion.
 LEAST_PIECE = 8  # Tracks in the average piece; a motion fitted to fewer says little.
 FIRST_GUESS = 3  # Motions sought by the first proposal when their number is unknown.
 ALIKE = 0.9  # Groupings agree when each group, however small, overlaps its counterpart this much.
+CLEAN_CUT = 0.5  # A grouping that has rivals, or cuts more of the graph than this, needs twice the agreement.
 FINALISTS = 3
 
 
@@ -47,12 +48,12 @@ def choose_grouping(
         ranked = [proposals[place] for place in np.argsort(energies, kind="stable")]
         rivals = [proposal for proposal in ranked if not _alike(proposal, ranked[0])]
         sought = motions or len(ranked[0].bodies)
-        # Once proposals have differed, it takes one more to settle the matter.
-        if agreed := len(ranked) - len(rivals) >= agreement + bool(rivals):
+        doubtful = bool(rivals) or search.cut_weight(ranked[0]) > CLEAN_CUT
+        if len(ranked) - len(rivals) >= agreement * (1 + doubtful):
             break
     finalists = [ranked[0], *rivals][:FINALISTS]
     best = min(map(search.polish, finalists), key=search.energy) if len(finalists) > 1 else ranked[0]
-    return Verdict(best, energies, agreed)
+    return Verdict(best, energies, len(ranked) - len(rivals) >= agreement)
 
 
 def _alike(first: Grouping, second: Grouping) -> bool:

@@ -32,9 +32,13 @@ class Search:
     price: float
 
     def energy(self, grouping: Grouping) -> float:
-        links, sizes = self._links(grouping), np.bincount(grouping.labels)
+        sizes = np.bincount(grouping.labels)
         own = sum(self._own_energy(body, size) for body, size in zip(grouping.bodies, sizes, strict=True))
-        return own + self.cut * (links.sum() - links.trace()) / 2
+        return own + self.cut * self.cut_weight(grouping)
+
+    def cut_weight(self, grouping: Grouping) -> float:
+        links = self._links(grouping)
+        return (links.sum() - links.trace()) / 2
 
     def votes(self, labels: Array, groups: int) -> Array:
         """(N, groups): the weight of each track's links into each group."""
