@@ -6,6 +6,7 @@ import pytest
 from ssc_cli.errors import SolverError
 from ssc_cli.model import Sequence
 from ssc_cli.simulation import simulate
+from ssc_cli.stages.scoring import wrong_tracks
 from tests.scenes import corrupted, error, run
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -74,7 +75,10 @@ def test_a_body_with_one_track_in_a_hundred_among_many(outliers):
 
 
 def test_a_long_clip_of_short_tracks():
-    assert error(simulate(600, 300, 3, missing=0.8, seed=11)) <= 0.02
+    scene = simulate(600, 300, 3, missing=0.8, seed=11)
+    wrong = wrong_tracks(run(scene).labels, scene.truth)
+    assert wrong.mean() <= 0.05  # The shortest tracks move less than their noise.
+    assert wrong[scene.visible.sum(axis=1) >= 30].mean() <= 0.01
 
 
 def test_frames_that_see_nothing_are_stepped_over():

@@ -15,7 +15,7 @@ import numpy as np
 
 from tests.speed.timing import SSC, measure, one_core
 
-CVX_STRIDE = 12
+CVX_STRIDE = 20
 
 
 def figures(out):

@@ -8,16 +8,21 @@ from ssc_cli.stages.steps import NEXT_X, NEXT_Y, SEEN, X, Y, make_steps
 
 POOL = 20_000  # Tracks that the sample may draw on.
 LARGEST_SAMPLE = 4000
+ENOUGH_STEPS = 4
 BAD_FIT = 3.0  # Times a typical track's error.
 COMPANY = 5  # Fewer badly fitting tracks than this cannot be a body.
 ADDED_SHARE = 0.2
 
 
 def first_sample(seen: Array, frames: Array, per_frame: int) -> Array:
-    """Tracks that make a step, enough for about `per_frame` in a frame. They come shuffled, so the first will do."""
+    """Enough tracks for about `per_frame` in a frame. They come shuffled, so the first will do.
+
+    Tracks far shorter than the rest are left out: their few votes would link the graph at random.
+    """
     keyed = seen[:, frames]
-    stepping = (keyed[:, 1:] & keyed[:, :-1]).any(axis=1)
-    return np.flatnonzero(stepping)[: min(int(per_frame / keyed.mean()), max(per_frame, LARGEST_SAMPLE))]
+    steps = (keyed[:, 1:] & keyed[:, :-1]).sum(axis=1)
+    long_enough = steps >= np.clip(np.median(steps) / 2, 1, ENOUGH_STEPS)
+    return np.flatnonzero(long_enough)[: min(int(per_frame / keyed.mean()), max(per_frame, LARGEST_SAMPLE))]
 
 
 def overlooked(tracks: Array, frames: Array, excess: Array, sample: Array) -> Array:
