@@ -1,6 +1,6 @@
 """The accuracy of `consensus`: over seeds, with each ingredient removed, and with settings chosen on other scenes.
 
-python -m tests.speed.accuracy DATA_FOLDER [seeds] [count] [dense] [ablation] [validation]
+python -m tests.speed.accuracy DATA_FOLDER [seeds] [count] [dense] [ablation] [count_ablation] [validation]
 """
 
 import re
@@ -41,6 +41,21 @@ class WithGraphs(Consensus):
         return [graphs[kind] for kind in self.kinds.split()]
 
 
+VARIANTS = {
+    "Defaults": Consensus(),
+    "Affine graph only": WithGraphs(kinds="affine"),
+    "Homography graph only": WithGraphs(kinds="homography"),
+    "Sparse self-expression graph only": WithGraphs(kinds="sparse"),
+    "Sparse self-expression as a third graph": WithGraphs(kinds="sparse affine homography"),
+    "One proposal": Consensus(max_iterations=1),
+    "No cut term": Consensus(cut_cost=0),
+    "No entropy term": Consensus(entropy_cost=0),
+    "No noise floor": Consensus(noise_floor=0),
+    "No model error": Consensus(model_error=0),
+    "No final pass on closer frames": Consensus(final_steps=10),
+}
+
+
 @cache
 def collection(name):
     folder, _, change = name.partition(" ")
@@ -63,8 +78,8 @@ def errors(name, solver, seed):
     return [100 * segment(one, solver, None, seed).score.misclassification_rate for one in collection(name)]
 
 
-def counts(name, seed):
-    return [(one.true_motions, segment(one, Consensus(), "auto", seed).motions) for one in collection(name)]
+def counts(name, solver, seed):
+    return [(one.true_motions, segment(one, solver, "auto", seed).motions) for one in collection(name)]
 
 
 def seeds(pool, names=REAL + MADE):
@@ -81,7 +96,7 @@ def dense(pool):
 def count(pool):
     print("| Data | Right count % | Worst seed % |")
     for name in (*REAL, "hopkins155 alone", "hopkins155 reversed", "driving"):
-        true, found = np.transpose(pool.starmap(counts, [(name, seed) for seed in range(5)]), (2, 0, 1))
+        true, found = np.transpose(pool.starmap(counts, [(name, Consensus(), seed) for seed in range(5)]), (2, 0, 1))
         parts = {name: true[0] > 0} | ({"its 3-motion sequences": true[0] == 3} if name == "hopkins155" else {})
         for title, chosen in parts.items():
             right = 100 * (true == found)[:, chosen].mean(axis=1)
@@ -89,24 +104,20 @@ def count(pool):
 
 
 def ablation(pool):
-    variants = {
-        "Defaults": Consensus(),
-        "Affine graph only": WithGraphs(kinds="affine"),
-        "Homography graph only": WithGraphs(kinds="homography"),
-        "Sparse self-expression graph only": WithGraphs(kinds="sparse"),
-        "Sparse self-expression as a third graph": WithGraphs(kinds="sparse affine homography"),
-        "One proposal": Consensus(max_iterations=1),
-        "No cut term": Consensus(cut_cost=0),
-        "No entropy term": Consensus(entropy_cost=0),
-        "No noise floor": Consensus(noise_floor=0),
-        "No model error": Consensus(model_error=0),
-        "No final pass on closer frames": Consensus(final_steps=10),
-    }
     names = (*REAL, "hopkins155 gaps")
     print("| Variant |", " | ".join(names), "|")
-    for title, solver in variants.items():
+    for title, solver in VARIANTS.items():
         means = [np.mean(pool.starmap(errors, [(name, solver, seed) for seed in range(2)])) for name in names]
         print(f"| {title} |", " | ".join(f"{mean:.2f}" for mean in means), "|", flush=True)
+
+
+def count_ablation(pool):
+    titles = ["Defaults", "No cut term", "No entropy term", "No noise floor", "No model error"]
+    print("| Variant | Right count on hopkins155 % |")
+    for title, pairs in zip(
+        titles, pool.starmap(counts, [("hopkins155", VARIANTS[t], 0) for t in titles]), strict=True
+    ):
+        print(f"| {title} | {100 * np.equal(*np.transpose(pairs)).mean():.0f} |")
 
 
 def validation(pool):
@@ -131,5 +142,5 @@ def validation(pool):
 if __name__ == "__main__":
     segment(simulate(), Consensus())  # Compile once, before the workers start.
     with Pool() as workers:
-        for part in sys.argv[2:] or ["seeds", "count", "dense", "ablation", "validation"]:
+        for part in sys.argv[2:] or ["seeds", "count", "dense", "ablation", "count_ablation", "validation"]:
             globals()[part](workers)
