@@ -8,16 +8,11 @@ from ssc_cli.model import Array
 BLOCK_ENTRIES = 1 << 22
 
 
-def row_blocks(rows: int, columns: int) -> list[slice]:
-    """Slices that cut a matrix of this shape into pieces of bounded size."""
-    step = max(1, BLOCK_ENTRIES // columns)
-    return [slice(first, min(first + step, rows)) for first in range(0, rows, step)]
-
-
 def nearest(queries: Array, references: Array, count: int) -> Array:
     """(Q, count) indices of each query's nearest references, nearest first."""
     half_norms = (references**2).sum(axis=1) / 2
-    blocks = (queries[rows] @ references.T - half_norms for rows in row_blocks(len(queries), len(references)))
+    step = max(1, BLOCK_ENTRIES // len(references))
+    blocks = (queries[first : first + step] @ references.T - half_norms for first in range(0, len(queries), step))
     return np.vstack([largest_in_rows(block, count) for block in blocks])
 
 

@@ -21,7 +21,7 @@ from ssc_cli.readers import ReadOptions, find_inputs
 from ssc_cli.results.folder import OutputFolder
 from ssc_cli.results.record import Record
 from ssc_cli.results.run_file import StoredRun, encode_run, read_run
-from tests.speed.timing import SSC, best_seconds
+from tests.speed.timing import SSC, best_seconds, one_core
 
 
 def startup(data, out):
@@ -37,10 +37,9 @@ def jobs(data, out):
     print(f"default solver: {one:.2f} s with one job, {two:.2f} s with two: {one / two:.2f}x; target: 1.7x")
 
 
+@one_core()
 def writing(data, out):
     """Times each step of writing inside a real batch, against the whole process on one core."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(allowed)})
     whole = best_seconds(SSC, "benchmark", data, "--solvers", "active-set", "--jobs", 1, "-o", out / "whole")
     seconds = dict.fromkeys(["sketch", "encode_run", "store", "merge"], 0.0)
 
@@ -60,7 +59,6 @@ def writing(data, out):
         outcome = task.execute(planned)
         timed(folder.store)(outcome.run, outcome.encoded)
     timed(folder.merge)()
-    os.sched_setaffinity(0, allowed)
     parts = ", ".join(f"{name} {value:.3f}" for name, value in seconds.items())
     print(f"writing ({parts} s): {sum(seconds.values()) / whole:.1%} of {whole:.2f} s; target: under 15%")
 

@@ -116,7 +116,7 @@ class Consensus(Solver):
 
 def _among_all(graph: csr_array, sample: Array, size: int) -> coo_array | None:
     """The sample's graph with a row for every track, unless most rows would be empty."""
-    links = graph.tocoo()
     if 2 * len(sample) < size:
         return None
+    links = graph.tocoo()
     return coo_array((links.data, (sample[links.row], sample[links.col])), shape=(size, size))

@@ -36,6 +36,6 @@ def overlooked(tracks: Array, frames: Array, excess: Array, sample: Array) -> Ar
     velocity = means[:, [NEXT_X, NEXT_Y]] - means[:, [X, Y]]
     features = np.column_stack([means[:, [X, Y]], velocity / (velocity.std() + 1e-12)])
     reach = np.linalg.norm(features - features[nearest(features, features, COMPANY + 1)[:, -1]], axis=1)
-    # Drawn with a chance that falls as the company thins, so that one dense body does not take every place.
+    # Weighting by place in the shuffled order mixes the ranks, so that one dense body does not take every place.
     closest = bad[np.argsort(reach * (1 + np.arange(len(bad))) ** 0.5, kind="stable")]
     return closest[~np.isin(closest, sample)][: int(ADDED_SHARE * len(sample))]
