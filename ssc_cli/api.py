@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
-from os import PathLike, fspath
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from ssc_cli import readers
 from ssc_cli.argument_names import for_python, naming_arguments
-from ssc_cli.errors import InputError, UsageError, unknown_name
+from ssc_cli.arguments import cpus_for, read_options
+from ssc_cli.errors import InputError, UsageError
 from ssc_cli.figures.options import PANELS, PlotOptions
 from ssc_cli.model import Array, Dataset, Motions, Progress, Score, Segmentation, Sequence, Table, no_progress
 from ssc_cli.prepare.adapters import adapt, default_solver
@@ -43,7 +44,7 @@ _REMEDIES_FOR_ARRAYS = {
 @naming_arguments()
 def load(path: str | PathLike[str], **options: Any) -> Sequence | Table:
     """Read a file of any known layout. The options are those of the command line, as in `truth_name="gnd"`."""
-    return readers.load(Path(path), _read_options(options), threads=usable_cpus())
+    return readers.load(Path(path), read_options(options), threads=usable_cpus())
 
 
 @naming_arguments()
@@ -61,10 +62,7 @@ def track(
     `frames` takes a part, as "A:B" or a slice. `truth` is a folder of true masks. The result keeps its clip, so
     `segment` can make masks from it.
     """
-    if isinstance(frames, slice):
-        frames = ":".join("" if end is None else str(end) for end in (frames.start, frames.stop, frames.step))
-        frames = frames.removesuffix(":")
-    options, threads = _read_options({"frames": frames, "truth": truth, "no_truth": no_truth}), _threads(jobs)
+    options, threads = read_options({"frames": frames, "truth": truth, "no_truth": no_truth}), cpus_for(jobs)
     if not isinstance(clip, str | PathLike):
         return clips.read_frames(in_memory.as_array(clip), options, progress, threads)
     clips.require_clip(Path(clip))
@@ -89,7 +87,7 @@ def from_array(
     given = {"threshold": threshold, "axes": axes, "rows": rows, "columns": columns, "zero_label": zero_label}
     try:
         sequence = in_memory.read_arrays(
-            tracks, {"visible": visible, "occluded": occluded, "truth": truth}, _read_options(given)
+            tracks, {"visible": visible, "occluded": occluded, "truth": truth}, read_options(given)
         )
     except InputError as error:
         message = str(error)
@@ -104,7 +102,7 @@ def from_dataframe(frame: Any, *, name: str = "sequence", **options: Any) -> Seq
     """Read a DataFrame as `load` reads the same table in a CSV file, and with the same options."""
     if not in_memory.is_dataframe(frame):
         raise UsageError(f"from_dataframe takes a DataFrame, not {type(frame).__name__}; for arrays, use from_array")
-    if (reading := _read_options(options)).truth:
+    if (reading := read_options(options)).truth:
         raise UsageError("a DataFrame's true labels are one of its columns; name it with truth_name=")
     return replace(in_memory.read_dataframe(frame, reading), name=name)
 
@@ -132,7 +130,7 @@ def segment(
 
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise UsageError(f"the seed must be a whole number from 0, not {seed!r}")
-    threads = _threads(jobs)
+    threads = cpus_for(jobs)
     if solver is None or isinstance(solver, str):
         solver = registry.create(solver or default_solver(isinstance(data, Table)), settings)
     elif not isinstance(solver, Solver):
@@ -159,7 +157,7 @@ def score(
     """
     from ssc_cli.evaluation import scores
 
-    _read_options({"zero_label": zero_label})
+    read_options({"zero_label": zero_label})
     found = labels.labels if hasattr(labels, "labels") else _from_one(labels, zero_label)
     true = truth.truth if isinstance(truth, Dataset) else _from_one(truth, zero_label)
     if found is None or true is None:
@@ -194,7 +192,7 @@ def plot(
     figures.require_matplotlib()
     from ssc_cli.figures.in_memory import plot
 
-    _read_options({"zero_label": zero_label})
+    read_options({"zero_label": zero_label})
     behind: Any = Path(image) if isinstance(image, str | PathLike) else image
     behind = in_memory.as_array(behind) if hasattr(behind, "shape") else behind
     chosen = (panels,) if isinstance(panels, str) else tuple(panels)
@@ -202,12 +200,6 @@ def plot(
     data = getattr(result, "sequence", None) if data is None else data
     drawn: Any = result if hasattr(result, "labels") else _from_one(result, zero_label)
     return plot(drawn, None if data is None else _dataset(data), None if path is None else Path(path), options, ax)
-
-
-def _threads(jobs: int | None) -> int:
-    if jobs is not None and (not isinstance(jobs, int | np.integer) or jobs < 1):
-        raise UsageError(f"jobs must be a whole number from 1, not {jobs!r}")
-    return int(jobs or usable_cpus())
 
 
 def _is_clip(data: Any) -> bool:
@@ -219,24 +211,6 @@ def _is_clip(data: Any) -> bool:
     if len(shape) == 3:
         return min(shape) > 3 and min(shape[1:]) >= _SHORTEST_IMAGE_SIDE
     return len(shape) == 4 and shape[0] > 1 and shape[3] in (1, 3, 4) and min(shape[1:3]) >= _SHORTEST_IMAGE_SIDE
-
-
-def _read_options(options: dict[str, Any]) -> readers.ReadOptions:
-    known = [declared.name for declared in fields(readers.ReadOptions)]
-    choices = {"rows": ("interleaved", "stacked"), "zero_label": ("outlier", "group")}
-    for name, value in options.items():
-        if name not in known:
-            raise unknown_name("option", name, known)
-        if name in choices and value is not None and value not in choices[name]:
-            raise unknown_name(name, str(value), choices[name])
-    plain = dict(options)
-    if isinstance(columns := options.get("columns"), Mapping):
-        plain["columns"] = ",".join(f"{role}={name}" for role, name in columns.items())
-    for name in {"truth", "visible", "occluded"} & {name for name, value in options.items() if value is not None}:
-        if not isinstance(options[name], str | PathLike):
-            raise UsageError(f"{name}= takes a name or a file here; for an array, use from_array")
-        plain[name] = Path(options[name]) if name == "truth" else fspath(options[name])
-    return readers.ReadOptions(**plain)
 
 
 def _dataset(data: Dataset | ArrayLike) -> Dataset:

@@ -3,20 +3,20 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from ssc_cli.argument_names import for_python, naming_arguments
+from ssc_cli.arguments import cpus_for, read_options
 from ssc_cli.batch.planner import plan
 from ssc_cli.batch.runner import carry_out, log_doubts
 from ssc_cli.batch.settings import resolve
-from ssc_cli.errors import InputError, UsageError, unknown_name
+from ssc_cli.errors import InputError, UsageError
 from ssc_cli.evaluation.setups import setups
 from ssc_cli.model import Motions, Progress, no_progress
-from ssc_cli.readers.options import ReadOptions
 from ssc_cli.results.folder import OutputFolder
 from ssc_cli.solvers import registry
 from ssc_cli.solvers.base import Solver
@@ -41,7 +41,7 @@ def benchmark(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
-    **read_options: Any,
+    **options: Any,
 ) -> list[dict[str, Any]]:
     """Run solvers on files and folders, and give a row for each run: its `setup` and the columns of results.csv.
 
@@ -53,13 +53,7 @@ def benchmark(
     if not all(isinstance(path, str | PathLike) for path in given):
         raise UsageError("benchmark takes the paths of files or folders; for tracks in memory, call segment")
     names, instances = _named(solvers)
-    if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
-        raise UsageError(f"jobs must be a whole number from 1, not {jobs!r}")
-    known = [declared.name for declared in fields(ReadOptions)]
-    if unknown := read_options.keys() - known:
-        raise unknown_name("argument", min(unknown), [*known, "settings", "perturb", "seeds", "output", "jobs"])
-
-    reading = ReadOptions(**read_options)
+    cpus, reading = cpus_for(jobs), read_options(options, ("settings", "perturb", "seeds", "output", "jobs"))
     file = None if config is None else fspath(config)
     request = resolve(names, motions, seed, file, settings or {}, seeds, perturb or {}, reading.table, instances)
     tasks, problems = plan(map(Path, given), reading, request, whole=output is not None and not request.is_sweep)
@@ -70,7 +64,7 @@ def benchmark(
     with TemporaryDirectory(prefix="ssc-") if output is None else nullcontext(output) as place:
         folder = OutputFolder(Path(place))
         folder.prepare(merging=True)
-        records = carry_out(tasks, folder, jobs, scheduler, resume, progress)
+        records = carry_out(tasks, folder, cpus, scheduler, resume, progress)
         if output is not None:
             folder.merge()
     log_doubts(records, request.stops_at_cap)

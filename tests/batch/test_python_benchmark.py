@@ -19,6 +19,13 @@ def test_rows_go_into_pandas_and_nothing_is_stored(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
 
 
+def test_it_takes_the_arguments_that_segment_and_load_take(tmp_path):
+    lines = [f"{track},{time},{track + time * (track % 2)},{track**2}" for track in range(12) for time in range(4)]
+    (path := tmp_path / "a.csv").write_text("\n".join(["track,t,x,y", *lines]))
+    (row,) = ssc_cli.benchmark(path, "kmeans", np.int64(2), columns={"frame": "t"}, jobs=np.int64(2))
+    assert (row["status"], row["points"], row["frames"], row["motions"]) == ("ok", 12, 4, 2)
+
+
 def test_an_edit_between_two_calls_is_seen(tmp_path):
     for count in (1, 2):
         solver = solver_file(tmp_path / "mine.py", f"return Solution(labels=[0] * 60, iterations={count})")
@@ -60,6 +67,8 @@ def test_failures_and_warnings_name_arguments(tmp_path, caplog):
         ({"solvers": [len]}, "FILE.py:Class"),
         ({"seting": {}}, "did you mean 'settings'"),
         ({"jobs": 0}, "from 1"),
+        ({"zero_label": "outliers"}, "did you mean 'outlier'"),
+        ({"truth": np.ones(5)}, "a name or a file"),
     ],
 )
 def test_wrong_arguments(arguments, message):
