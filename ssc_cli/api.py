@@ -19,6 +19,7 @@ from ssc_cli.figures.options import PANELS, PlotOptions
 from ssc_cli.model import Array, Dataset, Motions, Progress, Score, Segmentation, Sequence, Table, no_progress
 from ssc_cli.prepare.adapters import adapt, default_solver
 from ssc_cli.readers import clips, in_memory
+from ssc_cli.readers.assembly.truth import truth_from
 from ssc_cli.resources import usable_cpus
 from ssc_cli.solvers import registry
 from ssc_cli.solvers.base import Solver
@@ -132,6 +133,7 @@ def segment(
         raise UsageError(f"the seed must be a whole number from 0, not {seed!r}")
     threads = cpus_for(jobs)
     if solver is None or isinstance(solver, str):
+        registry.forget_files()
         solver = registry.create(solver or default_solver(isinstance(data, Table)), settings)
     elif not isinstance(solver, Solver):
         raise UsageError(f"the solver must be a name or an instance of Solver, not {solver!r}")
@@ -148,6 +150,7 @@ def segment(
     return with_clip(result, cast(Any, dataset), threads)
 
 
+@naming_arguments()
 def score(
     labels: Segmentation | StoredRun | ArrayLike, truth: Dataset | ArrayLike, *, zero_label: ZeroLabel = None
 ) -> Score:
@@ -214,7 +217,7 @@ def _is_clip(data: Any) -> bool:
 
 
 def _dataset(data: Dataset | ArrayLike) -> Dataset:
-    """The readers check what they build, but a caller may have built this."""
+    """Read an array or DataFrame. A Dataset is checked, since the caller may have built it without a reader."""
     if isinstance(data, str | PathLike):
         raise UsageError(f"{data}: give tracks or a clip, not a file of tracks; read the file with ssc_cli.load")
     if not isinstance(data, Dataset):
@@ -227,16 +230,24 @@ def _dataset(data: Dataset | ArrayLike) -> Dataset:
     data = adapt(data).checked()
     if data.truth is not None and np.shape(data.truth) != (len(data),):
         raise InputError(f"the truth has shape {np.shape(data.truth)}, not one label for each of {len(data):,} tracks")
-    return data if data.truth is None else replace(data, truth=np.asarray(data.truth))
+    if data.truth is None:
+        return data
+    if (truth := np.asarray(data.truth)).dtype.kind not in "biuf":
+        raise InputError("the truth must be numbers from 1; for names, use from_array or from_dataframe")
+    return replace(data, truth=truth)
 
 
 def _from_one(labels: Any, zero_label: ZeroLabel) -> Array:
-    """Anybody's labels, numbered as ours are."""
+    """Another program's labels, with groups from 1. Names are read as in a file of labels."""
     values = np.atleast_1d(in_memory.as_array(labels).squeeze())
     values = values.astype(str) if values.dtype.kind == "O" else values
     if values.ndim == 1 and values.dtype.kind in "SU":
-        return np.unique(values, return_inverse=True)[1] + 1
-    if values.ndim != 1 or values.dtype.kind not in "biuf" or (values != np.rint(values)).any():
+        return truth_from(values, zero_label)[0]
+    if (
+        values.ndim != 1
+        or values.dtype.kind not in "biuf"
+        or not (np.isfinite(values) & (values == np.rint(values))).all()
+    ):
         raise InputError("labels must be one whole number or name for each track")
     if zero_label is None and (values == 0).any():
         raise UsageError("label 0 may mark outliers or be a group; pass zero_label='outlier' or zero_label='group'")

@@ -67,7 +67,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         size = f"{len(self):,} points" if self.frames is None else f"{len(self):,} tracks, {self.frames:,} frames"
-        truth = None if self.truth is None else f"{self.true_motions or 0} true groups"
+        truth = None if self.truth is None else f"{_groups_in(self.truth)} true groups"
         return summary(self, repr(self.name), size, truth)
 
     @property
@@ -77,9 +77,11 @@ class Dataset:
 
     @property
     def true_motions(self) -> int | None:
-        if self.truth is None:
-            return None
-        return len(np.unique(self.truth[self.truth > 0])) or None
+        return None if self.truth is None else _groups_in(self.truth) or None
+
+
+def _groups_in(truth: Array) -> int:
+    return len(np.unique(truth[truth > 0]))
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

@@ -13,7 +13,7 @@ import ssc_cli
 from ssc_cli import InputError, UsageError
 from ssc_cli.argument_names import for_python
 from ssc_cli.resources import usable_cpus
-from tests.harness import call, scenes
+from tests.harness import call, scenes, solver_file
 
 FAST = {"solver": "active-set"}
 
@@ -204,3 +204,19 @@ def test_flags_become_arguments():
     assert for_python(message) == (
         'a--table.csv: pass axes="F,N,2", visible="my mask" or no_truth=True (check variable=); try motions=3'
     )
+
+
+def test_a_solvers_file_is_read_again_after_an_edit(tmp_path):
+    scene = ssc_cli.simulate(points=60, frames=8)
+    for count in (1, 2):
+        solver = solver_file(tmp_path / "mine.py", f"return Solution(labels=[0] * 60, iterations={count})")
+        assert ssc_cli.segment(scene, solver=solver).iterations == count
+
+
+def test_names_are_scored_as_in_a_file():
+    scores = ssc_cli.score([1, 1, 2, 2, 2, 2], ["car", "car", "road", "road", "outlier", None])
+    assert (scores.misclassification_rate, scores.total_error, scores.outlier_recall) == (0, 0.2, 0)
+    with pytest.raises(ssc_cli.InputError, match="whole number"):
+        ssc_cli.score([1, 2], [1, np.inf])
+    with pytest.raises(ssc_cli.InputError, match="for names"):
+        ssc_cli.segment(ssc_cli.Table(np.eye(4), truth=np.array(["a", "b", "a", "b"])))

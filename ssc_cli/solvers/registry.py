@@ -142,7 +142,7 @@ def load(name: str) -> type[Solver]:
 
 
 def forget_files() -> None:
-    """Read plain files afresh from now on: in a notebook, they are edited between one benchmark and the next."""
+    """Read plain files afresh from now on: in a notebook, they are edited between one call and the next."""
     source_code.of_file.cache_clear()
     _run_file.cache_clear()
 
@@ -162,7 +162,7 @@ def _run_file(file: Path) -> ModuleType:
     beside = {path.parts[0].partition(".")[0] for path in files} - {file.stem}
     for name in [name for name in sys.modules if name.partition(".")[0] in beside]:
         del sys.modules[name]  # They may have been edited, or belong to another solver's folder.
-    sys.path.insert(0, str(file.parent))
+    sys.path[:] = dict.fromkeys([str(file.parent), *sys.path])
     module = ModuleType(f"ssc_solver_{file.stem}")
     module.__file__, sys.modules[module.__name__] = str(file), module
     exec(compile(file.read_bytes(), file, "exec"), vars(module))
