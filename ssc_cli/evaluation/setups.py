@@ -116,8 +116,11 @@ def _natural_order(label: str) -> list[Any]:
 
 
 def named(text: str, among: Sequence[Setup], aliases: Mapping[str, str]) -> list[Setup]:
-    """The setups that a user means by a label, or by a solver's name with any of its traits, as in adm,rho=100."""
-    if exact := [setup for setup in among if setup.label == text]:
+    """The setups that a user means by a label, or by a solver's name with any of its traits, as in adm,rho=100.
+
+    A label that names no perturbation stands for every level of it, and so for a whole robustness curve.
+    """
+    if exact := [setup for setup in among if text in (setup.label, setup.method)]:
         return exact
     name, *traits = [word for word in re.split(r"[\s,()]+", text) if word] or [""]
     name = name.rpartition(".py:")[2].lower()

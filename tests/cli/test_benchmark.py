@@ -71,3 +71,10 @@ def test_a_sweeps_runs_are_small_unless_asked_for_whole(tmp_path, monkeypatch):
     for path in (whole / "runs").iterdir():
         full, small = read_run(path), read_run(brief / "runs" / path.name)
         assert full.affinity is not None and small.affinity is None and np.array_equal(full.labels, small.labels)
+
+
+def test_only_keeps_a_methods_whole_robustness_curve(tmp_path):
+    call("benchmark", *scenes(tmp_path, 1), "--solvers", "kmeans,lsr", "--perturb", "noise=0,1,2", "-o", tmp_path)
+    result = call("report", tmp_path, "--table", "robustness", "--only", "lsr")
+    _, header, _, *levels = result.stdout.splitlines()
+    assert header.split() == ["noise", "lsr"] and [line.split()[0] for line in levels] == ["0", "1", "2"]
