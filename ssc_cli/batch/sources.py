@@ -13,6 +13,7 @@ from ssc_cli.errors import InputError
 from ssc_cli.evaluation.record import to_json
 from ssc_cli.model import Dataset, Progress, no_progress
 from ssc_cli.readers import clips
+from ssc_cli.readers.discovery import find_inputs_in_each
 from ssc_cli.readers.npy_siblings import with_mask_beside
 from ssc_cli.readers.options import DEFAULTS, ReadOptions
 
@@ -63,16 +64,10 @@ class Source:
 
 def find_sources(paths: Iterable[Path], reading: ReadOptions) -> tuple[list[Source], list[str]]:
     """Every sequence, each file's together; and a message for each folder that holds no input."""
-    inputs: dict[Path, None] = {}
-    problems = []
-    for path in paths:
-        try:
-            inputs |= dict.fromkeys(readers.find_inputs([path], reading))
-        except InputError as error:
-            problems.append(str(error))
+    inputs, problems = find_inputs_in_each(paths, reading)
     named = {path: fingerprint(path) for path in reading.side_files().values()}
     if named and len(inputs) > 1:
-        inputs = {path: None for path in inputs if path.resolve() not in {other.resolve() for other in named}}
+        inputs = [path for path in inputs if path.resolve() not in {other.resolve() for other in named}]
     return [source for path in inputs for source in _sources(path, reading, named)], problems
 
 

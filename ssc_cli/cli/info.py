@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ssc_cli.cli.messages import log, one_line
+from ssc_cli.cli.messages import log, one_line, say
 from ssc_cli.cli.read_options import read_options
 from ssc_cli.errors import InputError
 from ssc_cli.readers import ReadOptions, clips, load, members, sequence_name
+from ssc_cli.readers.discovery import find_inputs_in_each
 from ssc_cli.readers.failures import naming
 
 if TYPE_CHECKING:
@@ -27,13 +28,18 @@ _SHOWN_AS_NONE = ("gaps", "true_motions", "true_masks")
 def info(files: tuple[Path, ...], as_json: bool, reading: ReadOptions) -> None:
     """Show what a file or a clip holds and how it was read.
 
+    A folder is searched as `ssc segment` searches it.
+
     \b
     Examples:
       ssc info hopkins155/cars1/cars1_truth.mat
       ssc info tracks.npy --axes F,N,2 --truth labels.txt
     """
-    failed = shown = False
-    for path in files:
+    inputs, problems = find_inputs_in_each(files, reading)
+    for message in problems:
+        log.error(message)
+    failed, shown = bool(problems), False
+    for path in inputs:
         for member in members(path, reading):
             try:
                 found = _clip_facts(path, member) if clips.is_clip(path) else _facts(load(path, member))
@@ -42,7 +48,7 @@ def info(files: tuple[Path, ...], as_json: bool, reading: ReadOptions) -> None:
                 log.error("%s", error)
                 failed = True
                 continue
-            click.echo(json.dumps(facts) if as_json else "\n" * shown + _as_text(facts))
+            say(json.dumps(facts) if as_json else "\n" * shown + _as_text(facts))
             shown = True
     if failed:
         raise click.exceptions.Exit(1)

@@ -37,6 +37,17 @@ def find_inputs(paths: Iterable[str | Path], options: ReadOptions = DEFAULTS) ->
     return sorted({os.path.realpath(path): path for path in sorted(found, reverse=True)}.values())
 
 
+def find_inputs_in_each(paths: Iterable[Path], options: ReadOptions) -> tuple[list[Path], list[str]]:
+    """The inputs, in the order of `paths`; and a message for each folder that holds none."""
+    inputs, problems = [], []
+    for path in paths:
+        try:
+            inputs += find_inputs([path], options)
+        except InputError as error:
+            problems.append(str(error))
+    return list(dict.fromkeys(inputs)), problems
+
+
 def _search(folder: Path, options: ReadOptions, visited: set[str], named: bool = False) -> Iterator[Path]:
     if (real := os.path.realpath(folder)) in visited:  # Links can form loops.
         return

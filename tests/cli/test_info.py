@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from ssc_cli import cli
 from ssc_cli.cli.info import info
-from tests.harness import finish, scenes, start
+from tests.harness import call, finish, scenes, start
 from tests.readers.layouts import random_scene, write
 
 
@@ -26,6 +26,14 @@ def test_info_as_json_with_reading_options(tmp_path):
     facts = json.loads(result.stdout)
     assert (facts["tracks"], facts["frames"], facts["true_motions"]) == (40, 7, None)
     assert facts["gaps"] == 1 - scene.seen().mean()
+
+
+def test_a_folder_is_searched_as_segment_searches_it(tmp_path):
+    scenes(tmp_path / "data/day1", 2)
+    (tmp_path / "empty").mkdir()
+    result = call("info", tmp_path / "empty", tmp_path / "data", "--json")
+    assert [json.loads(line)["tracks"] for line in result.stdout.splitlines()] == [60, 61]
+    assert result.returncode == 1 and "empty: no input files" in result.stderr
 
 
 def test_wildcards_are_expanded_where_the_shell_does_not(tmp_path, monkeypatch, capsys):
