@@ -13,7 +13,6 @@ from ssc_cli.errors import some
 from ssc_cli.evaluation.record import Record
 from ssc_cli.model import Progress, no_progress
 from ssc_cli.resources import usable_cpus
-from ssc_cli.results.current import current
 from ssc_cli.results.files import draft_folder
 from ssc_cli.results.folder import OutputFolder
 from ssc_cli.solvers import registry
@@ -35,6 +34,8 @@ def carry_out(
 
     `clip_files` are the endings of the further files that a run on a clip writes.
     """
+    for task in tasks:
+        folder.fingerprints |= {task.source.absolute[path]: found for path, found in task.source.files.items()}
     kept = _reusable(tasks, folder, clip_files) if resume else {}
     if resume:
         log.info(f"keeping {len(kept)} finished runs; {len(tasks) - len(kept)} to do")
@@ -89,14 +90,14 @@ def with_drafts(tasks: Sequence[Task], folder: OutputFolder, clip_files: Collect
 def _reusable(tasks: Sequence[Task], folder: OutputFolder, clip_files: Collection[str]) -> dict[str, Record]:
     """The finished runs that will still count when the others are done.
 
-    One that has been superseded, as when an edit was made and then undone, is done again and so becomes the newest.
+    One that has been superseded, as when a solver's edit was made and then undone, is done again and so becomes the newest.
     """
     stored = {record.run: record for record in folder.records()}
     finished = {task.run for task in tasks if task.run in stored and stored[task.run].status == "ok"}
     clips = (task.run for task in tasks if task.source.is_clip)
     finished -= {run for run in clips if not all(folder.run_path(run, ending).exists() for ending in clip_files)}
     coming = {task.run: record_of(task, status="ok") for task in tasks if task.run not in finished}
-    return {record.run: record for record in current((stored | coming).values()) if record.run in finished}
+    return {record.run: record for record in folder.counting((stored | coming).values()) if record.run in finished}
 
 
 def log_failure(outcome: Outcome) -> None:

@@ -1,12 +1,10 @@
 """Inputs by their content: finding and hashing them for a plan, and loading exactly what was planned."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ssc_cli import readers
 from ssc_cli.errors import InputError
@@ -14,20 +12,12 @@ from ssc_cli.evaluation.record import to_json
 from ssc_cli.model import Dataset, Progress, no_progress
 from ssc_cli.readers import clips
 from ssc_cli.readers.discovery import find_inputs_in_each
+from ssc_cli.readers.fingerprints import Fingerprint, fingerprint
 from ssc_cli.readers.npy_siblings import with_mask_beside
 from ssc_cli.readers.options import DEFAULTS, ReadOptions
 
 Copies = Mapping[Path, Path]
 """Where a task's files are on this machine, if not where the user named them."""
-
-
-class Fingerprint(NamedTuple):
-    """A file that cannot be read has the empty one; loading it will say why."""
-
-    sha256: str = ""
-    size: int = 0
-    stamp: tuple[int, ...] = ()
-    """While this stays the same, the content has."""
 
 
 @dataclass(frozen=True)
@@ -97,28 +87,6 @@ def _absolute(path: Path) -> str:
 def printable(text: str) -> str:
     """Text that UTF-8 and HDF5 can hold; a file's name need not be."""
     return text.encode(errors="replace").decode().replace("\0", "?")
-
-
-def fingerprint(path: Path, known: Fingerprint | None = None) -> Fingerprint:
-    """The file is not read again if it has stayed untouched since it gave `known`."""
-    if os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        return _folder_fingerprint(path)
-    with suppress(OSError):
-        status = path.stat()
-        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        if known and known.stamp == stamp:
-            return known
-        if path.is_file():
-            with path.open("rb") as stream:
-                return Fingerprint(hashlib.file_digest(stream, "sha256").hexdigest(), status.st_size, stamp)
-    return Fingerprint()
-
-
-def _folder_fingerprint(folder: Path) -> Fingerprint:
-    """Of the frames or masks in it, with their names."""
-    found = {file.name: fingerprint(file) for file in clips.files_read_in(folder)}
-    digest = hashlib.sha256(to_json({name: file.sha256 for name, file in found.items()}).encode())
-    return Fingerprint(digest.hexdigest(), sum(file.size for file in found.values()))
 
 
 def check_unchanged(source: Source, copies: Copies) -> None:

@@ -64,6 +64,8 @@ def read_runs(folder: OutputFolder) -> Contents:
     contents = folder.read()
     if not contents.runs:
         _warn_of_missing_runs(folder)
+        if contents.superseded:
+            raise OutputError(f"{folder.runs}: the input of every run has changed since; run them again")
         raise OutputError(contents.damaged[0] if contents.damaged else f"{folder.runs}: holds no runs yet")
     return contents
 
@@ -93,7 +95,7 @@ def warn_of_gaps(folder: OutputFolder, contents: Contents) -> None:
     _warn_of_missing_runs(folder)
     if contents.superseded:
         runs = counted(contents.superseded, "run")
-        log.info(f"left out {runs} on earlier inputs or code; their files stay in {folder.runs}")
+        log.info(f"left out {runs} whose input or code has changed since; their files stay in {folder.runs}")
 
 
 def _tables(

@@ -67,6 +67,11 @@ class Record:
     """UTC, in ISO 8601."""
 
     @property
+    def files(self) -> dict[str, str]:
+        """The hash of every file that the run read, by its absolute path."""
+        return {**self.other_files, **({self.input: self.input_sha256} if self.input else {})}
+
+    @property
     def shared_options(self) -> dict[str, Any]:
         """The read options, less those that belong to one input: its member and its further files."""
         own = [name for name, value in self.read_options.items() if str(value) in self.other_files]

@@ -1,13 +1,16 @@
-"""Which runs count. The newest run says what each file holds and what each solver's code is; the others must agree."""
+"""Which runs count: those on each file's current content, by each solver's newest code."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 
 from ssc_cli.evaluation.record import Record, to_json
 
 
-def current(records: Iterable[Record]) -> list[Record]:
-    """Those that no later run has superseded, newest first."""
-    versions: dict[Hashable, str] = {}
+def current(records: Iterable[Record], on_disk: Mapping[str, str]) -> list[Record]:
+    """Those that count, newest first.
+
+    `on_disk` has the hash of each file that is still in its place. For any other, the newest run's hash stands.
+    """
+    versions: dict[Hashable, str] = dict(on_disk.items())
     done: set[Hashable] = set()
     attempted: set[Hashable] = set()
     counted = []
@@ -27,9 +30,7 @@ def current(records: Iterable[Record]) -> list[Record]:
 
 def _versions(record: Record) -> dict[Hashable, str]:
     """The digest of each thing that the run depends on. Runs of different releases stand side by side."""
-    versions: dict[Hashable, str] = dict(record.other_files.items())
-    if record.input:
-        versions[record.input] = record.input_sha256
+    versions: dict[Hashable, str] = dict(record.files.items())
     if record.solver_code:
         versions[record.solver, record.solver_origin, record.version] = record.solver_code
     return versions

@@ -3,7 +3,7 @@
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from ssc_cli.errors import OutputError
 from ssc_cli.evaluation.record import Record
 from ssc_cli.evaluation.setups import setups
 from ssc_cli.evaluation.summary import SummaryRow, summarise
+from ssc_cli.readers.fingerprints import Fingerprint, fingerprint
 from ssc_cli.results import merged_files, summary_formats, tables
 from ssc_cli.results.current import current
 from ssc_cli.results.files import Content, cannot_write, move_into_place, write_files
@@ -36,7 +37,7 @@ class Contents:
     damaged: list[str]
     """A message for each file in runs/ that cannot be read."""
     superseded: int = 0
-    """The number of runs that are left out, because later runs had other inputs or code."""
+    """The number of runs that are left out, because their input or their solver's code has changed."""
 
     @property
     def records(self) -> list[Record]:
@@ -50,6 +51,8 @@ class OutputFolder:
         self.path = Path(path)
         self.runs = self.path / "runs"
         self._known: dict[str, tuple[Stamp, StoredRun]] = {}
+        self.fingerprints: dict[str, Fingerprint] = {}
+        """Of the runs' input files, by absolute path. Each is hashed once, when the plan or a table first needs it."""
 
     def run_path(self, run: str, suffix: str = ".h5") -> Path:
         return self.runs / (run + suffix)
@@ -113,10 +116,16 @@ class OutputFolder:
         """Those of every run that can be read, superseded or not."""
         return [run.record for run in self._read_all(self._list())[0]]
 
+    def counting(self, records: Collection[Record]) -> list[Record]:
+        """Those of these runs that count, given what their input files hold now."""
+        for path in {path for record in records for path in record.files} - self.fingerprints.keys():
+            self.fingerprints[path] = fingerprint(Path(path))
+        return current(records, {path: found.sha256 for path, found in self.fingerprints.items() if found.size})
+
     def read(self) -> Contents:
         """The runs that count. Nothing is written."""
         runs, damaged = self._read_all(self._list())
-        counted = {record.run for record in current(run.record for run in runs)}
+        counted = {record.run for record in self.counting([run.record for run in runs])}
         shown = [run for run in runs if run.record.run in counted]
         return Contents(shown, summarise(run.record for run in shown), damaged, len(runs) - len(shown))
 

@@ -32,6 +32,20 @@ def test_a_mended_input_replaces_its_runs_by_every_solver_and_can_be_restored(tm
     assert counted(tmp_path) == ["50", "50"]
 
 
+def test_a_run_stops_counting_as_soon_as_its_input_changes_but_not_when_it_moves(tmp_path):
+    first, second = save(tmp_path / "a_truth.mat", 50), save(tmp_path / "b_truth.mat", 70)
+    benchmark(first, second, "-o", tmp_path)
+    original = first.read_bytes()
+    save(first, 60)
+    assert "left out 1 run" in call("report", tmp_path).stderr and counted(tmp_path) == ["70"]
+    assert "left out 1 run" in benchmark(second, "-o", tmp_path).stderr and counted(tmp_path) == ["70"]
+    save(second, 80)
+    assert "every run has changed" in call("report", tmp_path).stderr and counted(tmp_path) == ["70"]
+    first.write_bytes(original)
+    second.unlink()
+    assert call("report", tmp_path).returncode == 0 and counted(tmp_path) == ["50", "70"]
+
+
 def test_namesakes_both_count_even_if_they_were_copies_at_first(tmp_path):
     first, second = save(tmp_path / "x/a_truth.mat", 50), tmp_path / "y/a_truth.mat"
     shutil.copytree(first.parent, second.parent)
