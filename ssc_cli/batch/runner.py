@@ -90,7 +90,7 @@ def with_drafts(tasks: Sequence[Task], folder: OutputFolder, clip_files: Collect
 def _reusable(tasks: Sequence[Task], folder: OutputFolder, clip_files: Collection[str]) -> dict[str, Record]:
     """The finished runs that will still count when the others are done.
 
-    One that has been superseded, as when a solver's edit was made and then undone, is done again and so becomes the newest.
+    A superseded one, as after an edit to its solver was undone, is done again and so becomes the newest.
     """
     stored = {record.run: record for record in folder.records()}
     finished = {task.run for task in tasks if task.run in stored and stored[task.run].status == "ok"}

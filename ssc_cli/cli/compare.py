@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,7 +71,7 @@ def compare(
     except MissingExtraError as error:
         log.info(f"no figures: {error}")
     else:
-        _draw(comparison, drawn, folder, output or directory / "compare", kind)
+        _draw(comparison, [] if contents.source else drawn, folder, output or directory / "compare", kind)
 
 
 def _one_setup(contents: Contents, text: str) -> Setup:
@@ -110,7 +109,7 @@ def _describe(comparison: Comparison) -> str:
 def _draw(comparison: Comparison, drawn: list[Pair], folder: OutputFolder, output: Path, kind: str) -> None:
     from ssc_cli.figures.comparison import draw_beside_truth, draw_scatter
     from ssc_cli.figures.page import encode
-    from ssc_cli.results.files import write_files
+    from ssc_cli.results.files import make_folder, write_files
     from ssc_cli.results.run_file import read_run
 
     labels = [comparison.first.label, comparison.second.label]
@@ -118,10 +117,12 @@ def _draw(comparison: Comparison, drawn: list[Pair], folder: OutputFolder, outpu
         [read_run(folder.run_path(run.run), matrices=False, tracks=False) for run in comparison.runs(pair)]
         for pair in drawn
     ]
-    figures = {"scatter": draw_scatter(comparison), "labels": draw_beside_truth(runs, labels)}
+    figures = {"scatter": draw_scatter(comparison)}
+    # Another program's masks are scored without tracks, so there are no labels to draw.
+    if labelled := [both for both in runs if all(run.truth is not None for run in both)]:
+        figures["labels"] = draw_beside_truth(labelled, labels)
     stem = "-vs-".join(re.sub(r"[^\w.=-]+", "_", label).strip("_.")[:80] for label in labels)
     files = {output / f"{stem}.{name}.{kind}": encode(figure, kind) for name, figure in figures.items()}
-    with suppress(OSError):  # Writing will say why.
-        output.mkdir(parents=True, exist_ok=True)
+    make_folder(output)
     write_files(files)
     say("\n".join(["", *(one_line(str(path)) for path in files)]))

@@ -92,7 +92,10 @@ def warn_of_gaps(folder: OutputFolder, contents: Contents) -> None:
     """Say what the figures leave out."""
     for message in contents.damaged:
         log.error(message)
-    _warn_of_missing_runs(folder)
+    if contents.source:
+        log.info(f"read {contents.source}, as {folder.runs} has no runs; only those hold the tracks to draw")
+    else:
+        _warn_of_missing_runs(folder)
     if contents.superseded:
         runs = counted(contents.superseded, "run")
         log.info(f"left out {runs} whose input or code has changed since; their files stay in {folder.runs}")

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 
 from ssc_cli import palette
 from ssc_cli.clustering.overlap import overlaps
-from ssc_cli.errors import OutputError
 from ssc_cli.evaluation.comparison import Comparison, tally
 from ssc_cli.evaluation.scores import best_matching
 from ssc_cli.figures.options import DEFAULTS
@@ -92,8 +91,7 @@ def draw_beside_truth(sequences: Sequence[Sequence[StoredRun]], names: Sequence[
 
 def _views(runs: Sequence[StoredRun]) -> list[RunView]:
     truth = runs[0].truth
-    if truth is None:
-        raise OutputError(f"{runs[0].record.sequence}: its tracks have no true labels to draw; choose others")
+    assert truth is not None
     known = RunView.of(runs[0])
     positions = np.where((truth >= 0)[:, None, None], known.positions, np.nan)
     views = [replace(known, labels=_from_one(truth), positions=positions, wrong=np.zeros(len(truth), bool))]

@@ -54,8 +54,10 @@ class RunView:
 
     @classmethod
     def of(cls, run: StoredRun, y_axis: str | None = None) -> "RunView":
-        if run.labels is None or run.sketch is None:
+        if run.record.status != "ok":
             raise OutputError(f"this run failed, so there is nothing to draw ({run.record.message})")
+        if run.labels is None or run.sketch is None:
+            raise OutputError("this run only scores another program's masks, so it has no tracks to draw")
         wrong = np.zeros(len(run.labels), bool) if run.truth is None else (run.truth == 0) & (run.labels > 0)
         if run.truth is not None and run.record.misclassification_rate != 0:  # Most runs have none to look for.
             wrong |= wrong_tracks(run.labels, run.truth)

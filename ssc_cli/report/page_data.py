@@ -36,7 +36,7 @@ def page_data(folder: OutputFolder, setups: list[Setup], names: dict[str, str]) 
     runs, clean = [], least_perturbed(setups)
     for rank, (record, place) in enumerate(listed):
         runs.append(row := _row(record, place, names[record.run]))
-        with suppress(OutputError):  # It failed, or its file has gone since the merge: a row without a picture.
+        with suppress(OutputError):  # A run without tracks, or without a file, gets a row with no picture.
             view = RunView.of(read_run(folder.run_path(record.run), matrices=rank < RUNS_WITH_AFFINITY, tracks=False))
             curves = view.histories()
             row["picture"] = _picture(view, curves, positions)

@@ -38,6 +38,8 @@ class Contents:
     """A message for each file in runs/ that cannot be read."""
     superseded: int = 0
     """The number of runs that are left out, because their input or their solver's code has changed."""
+    source: Path | None = None
+    """results.h5, if the runs were read from it because runs/ has none. It is then left as it is."""
 
     @property
     def records(self) -> list[Record]:
@@ -124,6 +126,9 @@ class OutputFolder:
 
     def read(self) -> Contents:
         """The runs that count. Nothing is written."""
+        if (source := self.path / merged_files.RESULTS_HDF5).is_file() and not (self.runs.is_dir() and self._list()):
+            runs = tables.read_results_hdf5(source)
+            return Contents(runs, summarise(run.record for run in runs), [], source=source)
         runs, damaged = self._read_all(self._list())
         counted = {record.run for record in self.counting([run.record for run in runs])}
         shown = [run for run in runs if run.record.run in counted]
@@ -134,23 +139,26 @@ class OutputFolder:
         for _ in range(_MERGE_ATTEMPTS):
             listed, contents = self._list(), self.read()
             shown = summary_tables(setups(contents.records))
-            merged: Mapping[str, Content] = {
+            merged: dict[str, Content] = {
                 "results.csv": tables.results_csv(contents.records),
                 "labels.csv": tables.labels_csv(_worth_a_csv(contents.runs)),
                 "summary.csv": summary_formats.as_csv(contents.summary),
                 "summary.md": summary_formats.as_markdown(shown),
                 "summary.tex": summary_formats.as_latex(shown),
-                "results.h5": tables.results_hdf5(contents.runs),
             }
+            if contents.source is None:
+                merged[merged_files.RESULTS_HDF5] = tables.results_hdf5(contents.runs)
+            finished = [record.run for record in contents.records if record.status == "ok"]
+            is_stored = self.finished if contents.source is None else set(finished).__contains__
             merged_files.refuse_foreign_files(self.path)
-            merged_files.keep_irreplaceable(self.path, self.finished)
+            merged_files.keep_irreplaceable(self.path, is_stored, contents.source)
             write_files({self.path / name: content for name, content in merged.items()})
             try:
                 (self.path / merged_files.REPORT).unlink(missing_ok=True)  # It shows the folder as it was.
                 if with_report:
                     with_report(self, contents)
             finally:
-                merged_files.write_receipt(self.path, (run.run for run in contents.records if run.status == "ok"))
+                merged_files.write_receipt(self.path, finished, contents.source)
             if self._list() == listed:
                 return contents
         logging.getLogger("ssc").warning("runs are still being added; run `ssc report` when they have ended")

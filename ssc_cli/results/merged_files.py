@@ -12,15 +12,15 @@ from ssc_cli.results import hdf5
 from ssc_cli.results.files import write_files
 from ssc_cli.results.kept import EDITED, keep
 
-REPORT = "report.html"
-# What each has near its start, by which we know a file of ours that the receipt does not list.
+REPORT, RESULTS_HDF5 = "report.html", "results.h5"
+# Bytes near the start of each file. They identify one of ours that the receipt does not list.
 _MARKS = {
     "results.csv": b"run,sequence,solver,status,",
     "labels.csv": b"run,sequence,solver,track,",
     "summary.csv": b"solver,setup,group,",
     "summary.md": b"| Sequences |",
     "summary.tex": b"% Needs \\usepackage{booktabs}",
-    "results.h5": b"\x89HDF",
+    RESULTS_HDF5: b"\x89HDF",
     REPORT: b'<meta name="generator" content="ssc',
 }
 _START_BYTES = 1024
@@ -28,8 +28,9 @@ _RECEIPT = ".merged.json"
 """The hash of each file as it was written, and the finished runs that went into them."""
 
 
-def present(folder: Path) -> list[Path]:
-    return [folder / name for name in _MARKS if (folder / name).exists()]
+def present(folder: Path, source: Path | None = None) -> list[Path]:
+    """The merged files in the folder, except one that is the `source` of the others."""
+    return [path for name in _MARKS if (path := folder / name).exists() and path != source]
 
 
 def refuse_foreign_files(folder: Path) -> None:
@@ -40,17 +41,18 @@ def refuse_foreign_files(folder: Path) -> None:
             raise OutputError(f"{path}: not written by ssc, and in the way; move it or change -o")
 
 
-def keep_irreplaceable(folder: Path, is_stored: Callable[[str], object]) -> None:
+def keep_irreplaceable(folder: Path, is_stored: Callable[[str], object], source: Path | None) -> None:
     """Move to a new folder under kept/ each file that has been edited, or that holds a run which runs/ has lost."""
     receipt = _receipt(folder)
     lost = sum(not is_stored(run) for run in receipt["runs"])
-    irreplaceable = [path for path in present(folder) if lost or _digest(path) != receipt["files"].get(path.name)]
+    replaced = present(folder, source)
+    irreplaceable = [path for path in replaced if lost or _digest(path) != receipt["files"].get(path.name)]
     cause = EDITED if receipt["files"] else "ssc cannot tell whether they were edited"
     keep(folder, irreplaceable, f"they hold {counted(lost, 'run')} that runs/ lacks" if lost else cause)
 
 
-def write_receipt(folder: Path, runs: Iterable[str]) -> None:
-    receipt = {"files": {path.name: _digest(path) for path in present(folder)}, "runs": list(runs)}
+def write_receipt(folder: Path, runs: Iterable[str], source: Path | None) -> None:
+    receipt = {"files": {path.name: _digest(path) for path in present(folder, source)}, "runs": list(runs)}
     write_files({folder / _RECEIPT: json.dumps(receipt)})
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -101,8 +102,15 @@ def read_run(path: str | Path, matrices: bool = True, tracks: bool = True) -> St
 
 
 def _brief(file: h5py.File) -> StoredRun:
-    record = Record.from_cells(hdf5.read_attributes(file, COLUMNS))
-    labels, truth, ids = (hdf5.read_array(file, name) for name in ("labels", "truth", "ids"))
+    return brief_run(hdf5.read_attributes(file, COLUMNS), file)
+
+
+def brief_run(cells: Mapping[str, Any], group: h5py.Group | None) -> StoredRun:
+    """From a run's cells, and the group that holds its labels if it has any."""
+    record = Record.from_cells(cells)
+    if group is None:
+        return StoredRun(record)
+    labels, truth, ids = (hdf5.read_array(group, name) for name in ("labels", "truth", "ids"))
     if record.total_error is None and labels is not None and truth is not None:  # Release 0.1.0 had fewer scores.
         scores = vars(score(labels, truth))
         record = replace(record, **{name: value for name, value in scores.items() if getattr(record, name) is None})

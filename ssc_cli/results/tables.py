@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ssc_cli.evaluation.record import COLUMNS, Record
 from ssc_cli.results import hdf5
-from ssc_cli.results.run_file import StoredRun
+from ssc_cli.results.run_file import StoredRun, brief_run
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')  # Some spreadsheets split at semicolons and tabs as well.
@@ -59,3 +60,15 @@ def results_hdf5(runs: Sequence[StoredRun]) -> bytes:
     for run in runs:
         datasets |= {f"runs/{run.record.run}/{name}": getattr(run, name) for name in ("labels", "truth", "ids")}
     return hdf5.encode({}, datasets)
+
+
+def read_results_hdf5(path: Path) -> list[StoredRun]:
+    """The brief runs that `results_hdf5` was given."""
+    with hdf5.opened(path) as file:
+        rows: list[dict[str, Any]] = [{} for _ in range(len(file["results/run"]))]
+        for column, kind in COLUMNS.items():
+            if (values := hdf5.read_array(file, f"results/{column}")) is not None:
+                for row, value in zip(rows, values.tolist(), strict=True):
+                    if not (value == "" if kind is str else np.isnan(value)):
+                        row[column] = kind(value)
+        return [brief_run(row, file.get(f"runs/{row['run']}")) for row in rows]

@@ -109,6 +109,17 @@ def test_no_output_replaces_an_input():
         assert result.returncode == 1 and "is an input" in result.stderr and target.read_bytes() == before
 
 
+def test_a_solver_is_compared_with_another_programs_masks(simulated):
+    pytest.importorskip("matplotlib")
+    call("benchmark", simulated, "--solvers", "kmeans", "-k", 2)
+    shutil.copytree(simulated.with_suffix(""), "theirs/town")
+    call("score", simulated, "--labels", "theirs", "--name", "oracle")
+    result = call("compare", "results", "oracle", "kmeans")
+    assert result.returncode == 0 and "1 sequences: 1 wins" in result.stdout
+    assert [path.name.split(".")[-2] for path in Path("results/compare").iterdir()] == ["scatter"]
+    assert "no tracks to draw" in call("plot", *Path("results/runs").glob("*oracle*.h5")).stderr
+
+
 def test_a_clip_is_tracked_once_for_all_solvers(simulated, tmp_path, monkeypatch):
     from ssc_cli.video import tracked_clip
 

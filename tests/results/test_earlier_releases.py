@@ -35,7 +35,10 @@ def test_every_attribute_and_array_of_a_run_is_read(path):
 
 
 @pytest.mark.parametrize("table", ["results.csv", "labels.csv", "summary.csv"])
-def test_a_new_report_has_every_cell_of_the_old(folder, table):
+@pytest.mark.parametrize("with_runs", [True, False])
+def test_a_new_report_has_every_cell_of_the_old(folder, table, with_runs):
+    if not with_runs:
+        shutil.rmtree(folder / "runs")
     assert call("report", folder).returncode == 0
     new = rows(folder / table)
     for old in rows(STORED / table):

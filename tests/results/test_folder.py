@@ -38,6 +38,24 @@ def test_results_h5_stands_alone(inputs, out):
     assert stored == [int(row["label"]) for row in rows(out / "labels.csv")]
 
 
+@pytest.mark.parametrize("left", ["results.h5", "*.*"])
+def test_a_folder_with_only_results_h5_gives_the_same_tables(inputs, out, tmp_path, left):
+    arguments = [*inputs, tmp_path / "missing.mat", "--solvers", "lsr,kmeans", "-q"]
+    first = call("benchmark", *arguments, "-o", whole := tmp_path / "whole")
+    out.mkdir()
+    for path in whole.glob(left):
+        shutil.copy(path, out)
+    for _ in range(2):
+        result = call("report", out, "-q")
+        assert (result.returncode, result.stdout, result.stderr) == (0, first.stdout, "")
+    for name in ("results.csv", "labels.csv", "summary.csv", "results.h5"):
+        assert (out / name).read_bytes() == (whole / name).read_bytes()
+    assert "scene1" in (out / "report.html").read_text("utf-8") and not (out / "kept").exists()
+    assert call("compare", out, "lsr", "kmeans").returncode == 0
+    call("benchmark", inputs[0], "-o", out, *FAST)
+    assert next(out.glob("kept/*/results.h5")).read_bytes() == (whole / "results.h5").read_bytes()
+
+
 def test_tables_from_memory_equal_tables_from_disk(inputs, out):
     call("benchmark", *inputs, out / "missing.mat", "-o", out, *FAST)
     before = {path: path.read_text() for path in out.glob("*.csv")}
