@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 
 import av
 import numpy as np
@@ -19,7 +20,7 @@ def rendered(frames=12, motions=2, seed=0, size=(256, 160)):
 
 def write_video(path, images, codec="libx264", pixels="yuv420p", times=None, prepare=None, **options):
     """`times` are in milliseconds. `prepare` may change the stream before it is written."""
-    with av.open(str(path), "w", options=options) as container:
+    with av.open(str(path) if isinstance(path, Path) else path, "w", options=options) as container:
         stream = container.add_stream(codec, 25)
         context = stream.codec_context
         context.height, context.width = images[0].shape[:2]

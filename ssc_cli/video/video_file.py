@@ -1,9 +1,11 @@
 """Frames from a video file, decoded by FFmpeg through PyAV."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from uuid import UUID
 
 import av
 import cv2
@@ -20,8 +22,12 @@ Log = list[tuple[int, str, str]]
 
 # Only containers that hold their own frames, and no protocol at all: a playlist cannot make FFmpeg open anything.
 _OPTIONS = {"format_whitelist": "mov,avi,matroska,gif,mpegts,mpeg,flv,asf,ogg", "protocol_whitelist": "none"}
+_OPTIONS |= {"flv_full_metadata": "1"}  # For the file size that an FLV header states.
 _TRANSPORT_PACKETS = (188, 192, 204)
 _GIF_TRAILER = b"\x00;"
+_ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
+_OGG_PAGE = b"OggS\0"
+_END_BYTES = 2**16  # More than the longest Ogg page.
 _REMEDY = "copy or export it again"
 
 
@@ -85,22 +91,62 @@ class VideoFile(Clip):
             if packet.size:
                 count, stored = count + (not packet.is_discard), stored + 1
                 end, broken = max(end, (packet.dts or 0) + (packet.duration or 1)), packet.is_corrupt
+        size = self.path.stat().st_size
         match container.format.name.split(",")[0]:
-            case "mov":
-                broken |= stored < len(stream.index_entries)
+            case "mov":  # A fragment's index, moof, comes before its frames.
+                broken |= stored < len(stream.index_entries) or _last_box(self.path) == b"moof"
             case "avi":  # Its header counts ticks, of which a dropped frame takes one too.
                 broken |= end < stream.frames - 1
             case "matroska":  # It may state no length, but its reader reports a cut or a damaged block.
                 broken |= any(source == container.format.name for _, source, _ in errors)
             case "mpegts":  # It states no length, but consists of packets of one size.
-                broken |= all(self.path.stat().st_size % size for size in _TRANSPORT_PACKETS)
+                broken |= all(size % length for length in _TRANSPORT_PACKETS)
             case "gif":
-                with self.path.open("rb") as file:
-                    file.seek(max(self.path.stat().st_size - 4096, 0))
-                    broken |= not file.read().rstrip().rstrip(b"\0").endswith(_GIF_TRAILER)
+                broken |= not _tail(self.path).rstrip().rstrip(b"\0").endswith(_GIF_TRAILER)
+            case "flv":  # A live recording states 0, or nothing.
+                stated = container.metadata.get("filesize", "")
+                broken |= stated.isdecimal() and size < int(stated)
+            case "asf":
+                broken |= size < _stated_asf_size(self.path)
+            case "ogg":
+                broken |= not _ends_ogg_stream(_tail(self.path))
         if broken:
             raise InputError(f"the video is cut off or damaged, with {count:,} frames left; {_REMEDY}")
         return count
+
+
+def _tail(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _END_BYTES, 0))
+        return file.read()
+
+
+def _ends_ogg_stream(tail: bytes) -> bool:
+    """Whether the last page is whole, and has the end-of-stream flag. Its header lists the lengths of its segments."""
+    page = tail.rpartition(_OGG_PAGE)[2]
+    flags, segments = struct.unpack_from("B20xB", page.ljust(22, b"\0"))
+    return bool(flags & 4) and len(page) >= 22 + segments + sum(page[22 : 22 + segments])
+
+
+def _last_box(path: Path) -> bytes:
+    """The type of an MP4 file's last top-level box. Each starts with its length and type."""
+    kind, start = b"", 0
+    with path.open("rb") as file:
+        while len(header := file.read(16)) >= 8:
+            length, kind, long_length = struct.unpack(">I4sQ", header.ljust(16, b"\0"))
+            length = long_length if length == 1 else length
+            if length < 8 or (start := start + length) >= path.stat().st_size:  # 0 stands for the rest of the file.
+                break
+            file.seek(start)
+    return kind
+
+
+def _stated_asf_size(path: Path) -> int:
+    """From a WMV file's File Properties Object; 0 for a broadcast, whose size is unknown."""
+    with path.open("rb") as file:
+        properties = file.read(_END_BYTES).partition(_ASF_FILE_PROPERTIES)[2]
+    size, flags = struct.unpack_from("<24xQ40xI", properties.ljust(76, b"\0"))
+    return 0 if flags & 1 else size
 
 
 @contextmanager

@@ -20,6 +20,9 @@ KINDS = {
     "a.avi": {"codec": "mpeg4"},
     "full_range.avi": {"codec": "mjpeg", "pixels": "yuvj420p"},
     "a.mts": {},
+    "a.flv": {},
+    "a.wmv": {"codec": "wmv2"},
+    "a.ogv": {"codec": "libvpx", "page_duration": "40000"},
     "a.gif": {"codec": "gif", "pixels": "rgb8"},
 }
 
@@ -49,6 +52,37 @@ def test_a_file_cut_between_two_frames_is_refused(tmp_path, name):
     path.write_bytes(path.read_bytes()[: last.pos + last.size + 4 * (name == "a.mkv")])
     with pytest.raises(InputError, match="cut off"):
         VideoFile(path)
+
+
+@pytest.mark.parametrize("name", ["a.flv", "a.wmv", "a.ogv"])
+def test_a_stream_cut_between_two_packets_is_refused(tmp_path, name):
+    path = write_video(tmp_path / name, rendered()[0], **KINDS[name])
+    with av.open(str(path)) as container:
+        start = list(container.demux())[7].pos
+    path.write_bytes(path.read_bytes()[:start])
+    with pytest.raises(InputError, match=r"cut off or damaged, with [4-7] frames left"):
+        VideoFile(path)
+
+
+def test_an_mp4_cut_inside_a_fragments_index_is_refused(tmp_path):
+    path = write_video(tmp_path / "a.mp4", rendered()[0], movflags="frag_every_frame+empty_moov")
+    content = path.read_bytes()
+    assert len(read(VideoFile(path))) == 12
+    for kept in (4, 12, 40):
+        path.write_bytes(content[: content.rindex(b"moof") + kept])
+        with pytest.raises(InputError, match="cut off"):
+            VideoFile(path)
+
+
+@pytest.mark.parametrize("name", ["a.flv", "a.wmv", "a.ogv"])
+def test_a_recording_to_a_pipe_states_no_size_and_is_read(tmp_path, name):
+    class Pipe:
+        def __init__(self, file):
+            self.name, self.write = file.name, file.write
+
+    with (tmp_path / name).open("wb") as file:
+        write_video(Pipe(file), rendered()[0], **KINDS[name])
+    assert len(read(VideoFile(tmp_path / name))) == 12
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
