@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,13 @@ from ssc_cli import readers
 from ssc_cli.errors import InputError, OutputError
 from ssc_cli.model import Dataset
 from ssc_cli.prepare.adapters import adapt
+from ssc_cli.readers.clips import open_clip
+from ssc_cli.readers.failures import naming
+from ssc_cli.readers.fingerprints import fingerprint
 from ssc_cli.results.run_file import StoredRun
+
+if TYPE_CHECKING:
+    from ssc_cli.video.clip import Clip
 
 
 def check_not_an_input(destination: Path, run: StoredRun, moved: Path | None = None) -> None:
@@ -26,6 +32,8 @@ def load_input(run: StoredRun, path: Path | None = None) -> Dataset:
     """The run's input, read as it was then, from its old place or from `path`. A clip's run holds its tracks."""
     if run.tracks is not None:
         return run.tracks
+    if run.record.perturbation:
+        raise InputError("this run was made on perturbed tracks, which are not stored; name an unperturbed run")
     path = path or Path(run.record.input)
     options = replace(readers.ReadOptions(**run.record.read_options), truth=None, no_truth=True)
     for role, file in options.side_files().items():
@@ -39,3 +47,12 @@ def load_input(run: StoredRun, path: Path | None = None) -> Dataset:
     ):
         raise InputError(f"{path}: holds other tracks than this run was made from")
     return dataset
+
+
+def load_clip(run: StoredRun, path: Path | None = None) -> "Clip":
+    """The frames of a run on a clip, from their old place or from `path`."""
+    path = path or Path(run.record.input)
+    with naming(path, may_be_folder=True):
+        if fingerprint(path).sha256 != run.record.input_sha256:
+            raise InputError("holds other frames than this run was made from")
+        return open_clip(path, readers.ReadOptions(frames=run.record.read_options.get("frames")))

@@ -1,6 +1,5 @@
 """ssc plot"""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -24,7 +23,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--no-image", is_flag=True, help="Leave the preview out.")
 @click.option("--y-axis", type=click.Choice(["down", "up"]), help="Which way the tracks' y runs in the image.")
 @click.option("--panels", metavar="A,B,...", default=",".join(PANELS), show_default=True, help="What to draw.")
-@click.option("--title", metavar="TEXT", help="In place of the run's name and figures; '' for none.")
+@click.option("--title", metavar="TEXT", help="In place of the run's name and scores; '' for none.")
 @click.option("--dpi", type=int, metavar="N", help="Dots per inch.  [default: 300; 120 for a GIF]")
 @click.option("--input", "source", type=_PATH, metavar="FILE", help="For a GIF: the run's input, if it has moved.")
 @only_option
@@ -77,16 +76,12 @@ def plot(
 def save_picture(path: Path, destination: Path, options: PlotOptions, source: Path | None = None) -> bool:
     """Draw the run in this file, or say in one line why not."""
     from ssc_cli.results.run_file import read_run
-    from ssc_cli.run_input import check_not_an_input, load_input
 
     try:
         if path.suffix != ".h5":
             raise InputError(f"{path}: not a run; name an .h5 file in a runs/ folder, or use `ssc segment --plot`")
         run = read_run(path, matrices="affinity" in options.panels and destination.suffix != ".gif")
-        check_not_an_input(destination, run, source)
-        with suppress(OSError):  # Writing will say why.
-            destination.parent.mkdir(parents=True, exist_ok=True)
-        save_run_figure(run, destination, options, load_input(run, source) if source else None)
+        save_run_figure(run, destination, options, moved=source)
     except SscError as error:
         log.error(str(error) if str(error).startswith(f"{path}:") else f"{path}: {error}")
         return False
@@ -99,7 +94,7 @@ def _save_curves(
     from ssc_cli.evaluation.measures import MEASURES
     from ssc_cli.figures.curves import draw_curves
     from ssc_cli.figures.page import encode
-    from ssc_cli.results.files import write_files
+    from ssc_cli.results.files import make_folder, write_files
     from ssc_cli.results.folder import OutputFolder
     from ssc_cli.results.summary_tables import robustness_charts
 
@@ -109,8 +104,7 @@ def _save_curves(
     charts = robustness_charts(chosen_setups(contents, only), MEASURES.get(measure or ""), bool(only))
     if not charts:
         raise InputError(f"{directory}: no curves without two levels of `benchmark --perturb`; or name one run's .h5")
-    with suppress(OSError):  # Writing will say why.
-        destination.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(destination.parent)
     write_files({destination: encode(draw_curves(charts, options), kind)})
     warn_of_gaps(folder, contents)
     say(one_line(str(destination)))

@@ -25,23 +25,28 @@ def require_matplotlib() -> None:
 
 
 def save_run_figure(
-    run: StoredRun, destination: str | Path, options: PlotOptions = DEFAULTS, dataset: Dataset | None = None
+    run: StoredRun,
+    destination: str | Path,
+    options: PlotOptions = DEFAULTS,
+    dataset: Dataset | None = None,
+    moved: Path | None = None,
 ) -> Figure | None:
     """Draw a run in the format that `destination` ends in, and give the figure.
 
-    A GIF has no figure. It takes its frames from `dataset`, or else from the run's input.
+    A GIF has no figure. It takes its frames from `dataset`, or else from the run's input, which may have `moved`.
     """
     require_matplotlib()
-    from ssc_cli.results.files import write_files
+    from ssc_cli.results.files import make_folder, write_files
     from ssc_cli.run_input import check_not_an_input
 
     destination = Path(destination)
     kind = format_of(destination, options)
-    check_not_an_input(destination, run, None if dataset is None else dataset.path)
+    check_not_an_input(destination, run, moved if dataset is None else dataset.path)
+    make_folder(destination.parent)
     if kind == "gif":
         from ssc_cli.figures.animation import animate
 
-        write_files({destination: animate(run, options, dataset)})
+        write_files({destination: animate(run, options, dataset, moved)})
         return None
 
     from ssc_cli.figures.figure import draw_figure

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 import ssc_cli
 from tests.clips import rendered, write_images, write_video
@@ -107,6 +107,30 @@ def test_no_output_replaces_an_input():
     ):
         before, result = target.read_bytes(), call(*command, "-o", target)
         assert result.returncode == 1 and "is an input" in result.stderr and target.read_bytes() == before
+
+
+def test_a_gif_has_the_clips_own_frame_behind_each_of_its_own():
+    pytest.importorskip("matplotlib")
+    images = rendered(8, size=SIZE)[0].copy()
+    for number, image in enumerate(images):
+        image[60:140, 120:200] = 255 * np.eye(3)[number % 3]
+    write_images(Path("frames"), images)
+    run = segmented("frames", "--frames", "1:7", "--solver", "kmeans", "-k", 2, "--no-masks")["run_file"]
+
+    def tints(*options):
+        """The strongest channel in the middle of each frame, or None where that is mostly white."""
+        result = call("plot", run, "-o", "a.gif", *options)
+        with Image.open("a.gif") as gif:
+            frames = [np.asarray(frame.convert("RGB"))[280:380, 370:470] for frame in ImageSequence.Iterator(gif)]
+        colours = [np.median(frame, axis=(0, 1)) for frame in frames]
+        return [None if colour.min() > 250 else colour.argmax() for colour in colours], "--input" in result.stderr
+
+    assert tints() == ([1, 2, 0, 1, 2, 0], False)
+    assert tints("--no-image") == ([None] * 6, False)
+    Path("frames").rename("moved")
+    assert tints("--input", "moved") == ([1, 2, 0, 1, 2, 0], False)
+    write_images(Path("frames"), images[::-1])
+    assert tints() == ([None] * 6, True)
 
 
 def test_a_solver_is_compared_with_another_programs_masks(simulated):
