@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
+from ssc_cli.cli.folder_contents import show_contents
 from ssc_cli.cli.messages import ProgressBar, log, say
 from ssc_cli.cli.read_options import read_options
-from ssc_cli.cli.report import show_contents
 from ssc_cli.cli.run_options import complete_solvers, run_options
 from ssc_cli.errors import UsageError
 from ssc_cli.readers.options import ReadOptions

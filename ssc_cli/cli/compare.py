@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ssc_cli.cli.folder_contents import chosen_setups, read_runs, warn_of_omissions
 from ssc_cli.cli.messages import log, one_line, say
-from ssc_cli.cli.report import chosen_setups, read_runs, warn_of_gaps
 from ssc_cli.cli.run_options import measure_option, quiet_option
 from ssc_cli.errors import MissingExtraError, UsageError, counted, some, unknown_name
 from ssc_cli.figures import require_matplotlib
@@ -62,7 +62,7 @@ def compare(
     )
     drawn = comparison.pairs[:_DRAWN] if sequences is None else _named_pairs(comparison, sequences)
     say(_describe(comparison))
-    warn_of_gaps(folder, contents)
+    warn_of_omissions(folder, contents)
     if comparison.unpaired:
         left_out = counted(len(comparison.unpaired), "sequence")
         log.warning(f"left out {left_out} that only one scored ({some(comparison.unpaired)})")

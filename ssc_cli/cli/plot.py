@@ -5,8 +5,8 @@ from typing import Literal
 
 import click
 
+from ssc_cli.cli.folder_contents import chosen_setups, read_runs, warn_of_omissions
 from ssc_cli.cli.messages import log, one_line, say
-from ssc_cli.cli.report import chosen_setups, read_runs, warn_of_gaps
 from ssc_cli.cli.run_options import measure_option, only_option, quiet_option
 from ssc_cli.errors import InputError, SscError, UsageError
 from ssc_cli.figures import FORMATS, PlotOptions, require_matplotlib, save_run_figure
@@ -106,7 +106,7 @@ def _save_curves(
         raise InputError(f"{directory}: no curves without two levels of `benchmark --perturb`; or name one run's .h5")
     make_folder(destination.parent)
     write_files({destination: encode(draw_curves(charts, options), kind)})
-    warn_of_gaps(folder, contents)
+    warn_of_omissions(folder, contents)
     say(one_line(str(destination)))
 
 

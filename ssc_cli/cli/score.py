@@ -6,9 +6,9 @@ from typing import Literal
 
 import click
 
+from ssc_cli.cli.folder_contents import show_contents
 from ssc_cli.cli.messages import ProgressBar, log
 from ssc_cli.cli.read_options import read_options
-from ssc_cli.cli.report import show_contents
 from ssc_cli.cli.run_options import jobs_option, output_option, quiet_option
 from ssc_cli.errors import UsageError
 from ssc_cli.readers.options import ReadOptions

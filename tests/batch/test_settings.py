@@ -1,6 +1,7 @@
 import pytest
 
-from ssc_cli.batch.settings import presets, resolve
+from ssc_cli.batch.config import presets
+from ssc_cli.batch.settings import resolve
 from ssc_cli.errors import UsageError
 from ssc_cli.solvers import registry
 
