@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ssc_cli import readers
 from ssc_cli.argument_names import for_python, naming_arguments
 from ssc_cli.arguments import cpus_for, read_options
-from ssc_cli.errors import InputError, UsageError
+from ssc_cli.errors import InputError, UsageError, reworded
 from ssc_cli.figures.options import PANELS, PlotOptions
 from ssc_cli.model import Array, Dataset, Motions, Progress, Score, Segmentation, Sequence, Table, no_progress
 from ssc_cli.prepare.adapters import adapt, default_solver
@@ -91,10 +91,7 @@ def from_array(
             tracks, {"visible": visible, "occluded": occluded, "truth": truth}, read_options(given)
         )
     except InputError as error:
-        message = str(error)
-        for for_files, for_arrays in _REMEDIES_FOR_ARRAYS.items():
-            message = message.replace(for_files, for_arrays)
-        raise InputError(message) from None
+        raise reworded(error, _REMEDIES_FOR_ARRAYS) from None
     return replace(sequence, name=name)
 
 

@@ -1,8 +1,11 @@
 """The failures that we expect. Each message is one line: the cause, then the remedy."""
 
 import traceback
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
+
+CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], "?")
+"""For str.translate. Names come from users' files, and must not control the terminal."""
 
 
 class SscError(Exception):
@@ -46,13 +49,21 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> UsageError:
     return UsageError(f"unknown {kind} '{name}'; choose from: {', '.join(choices) or 'none'}")
 
 
-def describe(error: BaseException, suspects: Container[Path] = ()) -> str:
-    """An unexpected exception in one line, with the last place that it passed in the `suspects`' files, or in any."""
+def reworded(error: InputError, replacements: Mapping[str, str]) -> InputError:
+    """The same error with these phrases replaced, for a caller whose options or paths have other names."""
+    message = str(error)
+    for old, new in replacements.items():
+        message = message.replace(old, new)
+    return InputError(message)
+
+
+def describe(error: BaseException, solver_files: Container[Path] = ()) -> str:
+    """An unexpected exception in one line, with its innermost line in the solver's files, or else in any file."""
     text = f"{type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
     if isinstance(error, SyntaxError) or not frames:  # Its text has the place already.
         return text
-    frame = ([frame for frame in frames if Path(frame.filename) in suspects] or frames)[-1]
+    frame = ([frame for frame in frames if Path(frame.filename) in solver_files] or frames)[-1]
     return f"{text} ({frame.filename}, line {frame.lineno})"
 
 

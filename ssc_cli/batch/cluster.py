@@ -34,7 +34,7 @@ def run_on_cluster(tasks: Iterable[Task], address: str) -> Generator[Outcome, No
     for name in ("distributed", "distributed.client"):  # We say what went wrong, in one line.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(action="ignore"):  # A table of mismatched versions.
+        with warnings.catch_warnings(action="ignore"):  # dask would print a table of mismatched versions.
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, direct_to_workers=False)
     except ValueError as error:
         raise UsageError(f"--scheduler {address}: not an address; give one like tcp://HOST:8786") from error
@@ -85,7 +85,7 @@ def _stream(client: Any, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome 
     sent: dict[Any, list[Task]] = {}
     checked: set[str] = set()
     while waiting or sent:
-        done = [future for future in sent if future.done()]  # Listed first, so that their workers get checked.
+        done = [future for future in sent if future.done()]  # Before the workers, so that theirs are checked too.
         workers = client.nthreads()
         for address in workers.keys() - checked:
             with suppress(OSError, KeyError):  # It has left again.
@@ -131,7 +131,7 @@ def _contents(path: Path, destination: Path) -> dict[Path, bytes | None]:
 
 
 class _Parcel:
-    """An input's tasks and files. Not a dataclass or a tuple, which dask would take apart in search of its own."""
+    """An input's tasks and files. Not a dataclass or a tuple, which dask would search for its own task objects."""
 
     def __init__(self, tasks: list[Task]) -> None:
         self.tasks = tasks

@@ -33,7 +33,7 @@ _KILLED = -9
 def run_locally(
     tasks: Iterable[Task], jobs: int, threads: int = 1, progress: Progress = no_progress
 ) -> Generator[Outcome, None, None]:
-    """Outcomes as they come. Closing the generator ends the workers. `progress` hears of the steps within runs."""
+    """Outcomes as they come. Closing the generator ends the workers. `progress` gets the steps within runs."""
     waiting = deque(map(deque, bundles(tasks)))
     jobs = min(jobs, len(waiting))
     if jobs > 1 and _start_method() == "fork":
@@ -93,7 +93,7 @@ class _Worker:
         self.connection, theirs = context.Pipe()
         self.process = context.Process(target=_serve, args=(theirs, threads))
         self.workers = workers
-        with theirs, single_threaded_opencv():  # A fork would wait for ever to stop threads that it does not have.
+        with theirs, single_threaded_opencv():  # A forked child would hang on OpenCV's threads, which it lacks.
             self.process.start()
             workers[self.connection] = self
 

@@ -9,13 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from ssc_cli.batch.sources import Source
-from ssc_cli.errors import InputError, UsageError
+from ssc_cli.errors import InputError, UsageError, reworded
 from ssc_cli.model import Array, Dataset
 from ssc_cli.readers.options import ReadOptions
 
 SUFFIXES = (".txt", ".csv", ".npy", ".mat")
-# The labels are read as a file of true labels is, whose errors name that file's options.
-_OWN_WORDS = {
+# The reader of --truth files reads these too, so its messages are changed to name the options of `ssc score`.
+_REMEDIES_FOR_LABELS = {
     " (or --no-truth)": "",
     ", or pass --no-truth": "",
     "; pass --no-truth to ignore them": "",
@@ -89,8 +89,5 @@ class LabelFile:
         try:
             labels = with_truth_file(given, file, ReadOptions(**self.folder.reading)).truth
         except InputError as error:
-            message = str(error)
-            for theirs, ours in _OWN_WORDS.items():
-                message = message.replace(theirs, ours)
-            raise InputError(message) from error
+            raise reworded(error, _REMEDIES_FOR_LABELS) from error
         return np.maximum(labels, 0)

@@ -48,7 +48,7 @@ class Task:
 
     @property
     def cost(self) -> float:
-        """Comparable within one solver. Time grows with the tracks' square at worst, and a file with their number."""
+        """Comparable within one solver. A file's size is linear in N, and a solver's time from linear to quadratic."""
         return (1 + self.source.size) ** 1.5
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from ssc_cli.argument_names import for_python, naming_arguments
 from ssc_cli.arguments import cpus_for, read_options
 from ssc_cli.batch.planner import plan
-from ssc_cli.batch.runner import carry_out, log_doubts
+from ssc_cli.batch.runner import carry_out, log_warnings
 from ssc_cli.batch.settings import resolve
 from ssc_cli.errors import InputError, UsageError
 from ssc_cli.evaluation.setups import setups
@@ -67,7 +67,7 @@ def benchmark(
         records = carry_out(tasks, folder, cpus, scheduler, resume, progress)
         if output is not None:
             folder.merge()
-    log_doubts(records, request.stops_at_cap)
+    log_warnings(records, request.stops_at_cap)
     records.sort(key=lambda record: (record.sequence, record.input, record.seed))
     return [
         {"setup": setup.label, **vars(record), "message": for_python(record.message)}

@@ -30,7 +30,7 @@ def carry_out(
     steps_done: Progress = no_progress,
     clip_files: Collection[str] = (),
 ) -> list[Record]:
-    """Store every task's run, and log the failures. `steps_done` hears of the steps within a lone run.
+    """Store every task's run, and log the failures. `steps_done` gets the progress within a lone run.
 
     `clip_files` are the endings of the further files that a run on a clip writes.
     """
@@ -40,7 +40,7 @@ def carry_out(
     if resume:
         log.info(f"keeping {len(kept)} finished runs; {len(tasks) - len(kept)} to do")
     tasks = costliest_first(task for task in tasks if task.run not in kept)
-    records, said = [], set()
+    records, logged = [], set()
     with (
         with_drafts(tasks, folder, clip_files) as tasks,
         closing(_outcomes(tasks, jobs, scheduler, steps_done)) as outcomes,
@@ -49,8 +49,8 @@ def carry_out(
         for outcome in outcomes:
             folder.store(outcome.run, outcome.encoded, drafts=outcome.drafts)
             records.append(record := outcome.run.record)
-            if record.status != "ok" and record.message not in said:  # A bad file fails alike for every solver.
-                said.add(record.message)
+            if record.status != "ok" and record.message not in logged:  # A bad file fails alike for every solver.
+                logged.add(record.message)
                 log_failure(outcome)
             runs_done(len(records), len(tasks))
     return [*kept.values(), *records]
@@ -106,21 +106,21 @@ def log_failure(outcome: Outcome) -> None:
     log.error(outcome.run.record.message)
 
 
-def log_doubts(records: Iterable[Record], stops_at_cap: Sequence[str] = ()) -> None:
-    """One warning for each thing that a solver doubts, with the sequences that it concerns."""
+def log_warnings(records: Iterable[Record], stops_at_cap: Sequence[str] = ()) -> None:
+    """Log each solver's distinct warnings once, with the sequences that it concerns."""
     runs: Counter[str] = Counter()
-    doubted: dict[tuple[str, str], list[str]] = {}
+    warned: dict[tuple[str, str], list[str]] = {}
     for record in records:
         runs[record.solver] += 1
-        if text := doubt(record, stops_at_cap):
-            doubted.setdefault((record.solver, text), []).append(record.sequence)
-    for (solver, text), sequences in doubted.items():
+        if text := warning_of(record, stops_at_cap):
+            warned.setdefault((record.solver, text), []).append(record.sequence)
+    for (solver, text), sequences in warned.items():
         where = f"in {len(sequences)} of {runs[solver]} runs ({some(sorted(set(sequences)))})"
         log.warning(f"{solver}, {where}: {text}")
 
 
-def doubt(record: Record, stops_at_cap: Sequence[str] = ()) -> str:
-    """Why a finished run may be wrong. A solver's own words come first, since only it knows the cause."""
+def warning_of(record: Record, stops_at_cap: Sequence[str] = ()) -> str:
+    """Why a finished run may be wrong. The solver's own warning takes precedence over one about its iteration cap."""
     if record.warning or record.converged is not False or record.solver in stops_at_cap:
         return record.warning
     caps = [key for key, value in record.settings.items() if type(value) is int and value == record.iterations]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ssc_cli import readers
-from ssc_cli.errors import InputError
+from ssc_cli.errors import InputError, reworded
 from ssc_cli.evaluation.record import to_json
 from ssc_cli.model import Dataset, Progress, no_progress
 from ssc_cli.readers import clips
@@ -109,10 +109,7 @@ def load(source: Source, copies: Copies, progress: Progress = no_progress, threa
         try:
             dataset = readers.load(path, replace(source.reading, **moved), progress, threads)
         except InputError as error:
-            message = str(error)
-            for original, copy in copies.items():
-                message = message.replace(str(copy), str(original))
-            raise InputError(message) from error
+            raise reworded(error, {str(copy): str(original) for original, copy in copies.items()}) from error
         check_unchanged(source, copies)
         _last_loaded[key] = dataset
     return dataset

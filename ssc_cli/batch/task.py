@@ -39,7 +39,7 @@ _DETAILS = ("confidence", "affinity", "coefficients", "history", "arrays")
 @dataclass(frozen=True)
 class Outcome:
     run: StoredRun
-    """In brief."""
+    """Only its record, labels, truth and ids."""
     encoded: bytes
     """Its whole HDF5 file."""
     traceback: str = ""
@@ -53,8 +53,8 @@ def execute(task: Task, progress: Progress = no_progress, threads: int = 1, copi
     """Whatever goes wrong becomes a failed run."""
     copies = copies or {}
     facts: dict[str, Any] = {}
-    blame = ""
-    suspects: set[Path] = set()
+    prefix = ""
+    solver_files: set[Path] = set()
     try:
         if task.labels and task.source.is_clip:
             run = StoredRun(record_of(task, **clip_runs.score_masks(task.source, task.labels), status="ok"))
@@ -68,19 +68,19 @@ def execute(task: Task, progress: Progress = no_progress, threads: int = 1, copi
                 facts["motions"] = facts["true_motions"]
                 facts["motions_source"] = "truth" if facts["motions"] else "estimated"
             name = _solver_here(task, copies)
-            registry.load(name)  # A solver that cannot be loaded fails alike on every input, so none is blamed.
-            blame, suspects = _blame(task), registry.code(name).paths
+            registry.load(name)  # A solver that cannot be loaded fails alike on every input, so no input is named.
+            prefix, solver_files = _message_prefix(task), registry.code(name).paths
             run = _solve(task, name, dataset, facts, progress, threads)
-        blame = ""
-        check_unchanged(task.source, copies)  # A large array is mapped, and so is still being read while it is solved.
+        prefix = ""
+        check_unchanged(task.source, copies)  # A clip and its masks are read again after they were loaded.
         return Outcome(run.brief(), encode_run(run), drafts=tuple(task.drafts.values()))
     except SscError as error:
-        failure = replace(_failed(task, f"{blame}{error}", **facts), unreadable=not facts)
+        failure = replace(_failed(task, f"{prefix}{error}", **facts), unreadable=not facts)
         return replace(failure, traceback=traceback.format_exc())
     except MemoryError:
         return abandoned(task, "out of memory; lower --jobs, or use --solver consensus", **facts)
     except (Exception, SystemExit) as error:
-        return replace(abandoned(task, describe(error, suspects), **facts), traceback=traceback.format_exc())
+        return replace(abandoned(task, describe(error, solver_files), **facts), traceback=traceback.format_exc())
 
 
 def _solver_here(task: Task, copies: Copies) -> str:
@@ -129,10 +129,10 @@ def _finished(task: Task, dataset: Dataset, facts: dict[str, Any], labels: Any, 
 
 def abandoned(task: Task, cause: str, **facts: Any) -> Outcome:
     """The outcome of a run that broke off, perhaps with its worker."""
-    return _failed(task, _blame(task) + cause, **facts)
+    return _failed(task, _message_prefix(task) + cause, **facts)
 
 
-def _blame(task: Task) -> str:
+def _message_prefix(task: Task) -> str:
     member = task.source.reading.member
     return f"{task.source.path}{f' ({member})' if member else ''}: {task.method.name}: "
 

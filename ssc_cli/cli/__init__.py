@@ -82,7 +82,7 @@ def main() -> None:
 
 
 def _leave_at_once(statuses: list[int]) -> None:
-    """Taking the interpreter apart with numba loaded adds a third to a small `ssc segment`, or a tenth if frozen."""
+    """Skip the interpreter's teardown. With numba loaded it adds a third to a small `ssc segment`."""
     for status in statuses:
         with suppress(OSError):
             sys.stdout.flush()

@@ -86,7 +86,7 @@ def benchmark(
     request = resolve(**flags, table=reading.table)
 
     from ssc_cli.batch.planner import plan, plan_name, split
-    from ssc_cli.batch.runner import carry_out, log_doubts
+    from ssc_cli.batch.runner import carry_out, log_warnings
     from ssc_cli.results.expected_runs import write_plan
     from ssc_cli.results.folder import MASKS, OVERLAY, OutputFolder
 
@@ -104,7 +104,7 @@ def benchmark(
     clip_files = [MASKS] * masks + [OVERLAY] * overlay
     with closing(ProgressBar("run")) as runs_done, closing(ProgressBar("step")) as steps_done:
         records = carry_out(shards[place - 1], folder, jobs, scheduler, resume, runs_done, steps_done, clip_files)
-    log_doubts(records, request.stops_at_cap)
+    log_warnings(records, request.stops_at_cap)
     failures = sum(record.status != "ok" for record in records)
 
     if shard is not None:

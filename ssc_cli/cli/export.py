@@ -6,17 +6,17 @@ import click
 
 from ssc_cli.cli.messages import one_line, say
 from ssc_cli.cli.run_options import tracks_output_options
-from ssc_cli.errors import InputError, UsageError
+from ssc_cli.errors import InputError, UsageError, some
 
 _PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command()
-@click.argument("path", metavar="RUN.h5", type=_PATH)
+@click.argument("paths", metavar="RUN.h5", nargs=-1, required=True, type=_PATH)
 @click.option("--group", required=True, metavar="background|moving|N", help="The static scene, all movers, or a label.")
 @tracks_output_options
 @click.option("--input", "source", type=_PATH, metavar="FILE", help="The run's input, if it has moved.")
-def export(path: Path, group: str, output: Path, force: bool, source: Path | None) -> None:
+def export(paths: tuple[Path, ...], group: str, output: Path, force: bool, source: Path | None) -> None:
     """Save the tracks of one group of a run.
 
     \b
@@ -30,6 +30,9 @@ def export(path: Path, group: str, output: Path, force: bool, source: Path | Non
     from ssc_cli.results.run_file import read_run
     from ssc_cli.run_input import check_not_an_input, load_input
 
+    path, *others = paths
+    if others:  # A wildcard matches every run of its input.
+        raise UsageError(f"export takes one run, not {len(paths)}; choose from: {some([*map(str, paths)], most=6)}")
     run = read_run(path, matrices=False)
     if run.labels is None or not run.record.frames:
         raise InputError(f"{path}: has no labelled tracks; name a finished run on tracks or a clip")

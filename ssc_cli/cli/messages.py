@@ -11,14 +11,14 @@ from typing import Any
 
 import click
 
+from ssc_cli.errors import CONTROL_CHARACTERS
+
 log = logging.getLogger("ssc")
 _PREFIXES = {logging.WARNING: "warning: ", logging.ERROR: "error: "}
-_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], "?") | {ord("\n"): " "}
 
 
 def one_line(text: str) -> str:
-    """Names come from users' files, and must not steer the terminal."""
-    return text.translate(_CONTROL_CHARACTERS)
+    return text.replace("\n", " ").translate(CONTROL_CHARACTERS)
 
 
 def say(text: str, err: bool = False) -> None:
@@ -26,7 +26,7 @@ def say(text: str, err: bool = False) -> None:
     try:
         click.echo(text, err=err)
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EINVAL):  # The second is Windows's word for it.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL.
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
 

@@ -109,10 +109,10 @@ def segment(
 
 
 def _warn(run: StoredRun, stops_at_cap: Sequence[str]) -> None:
-    from ssc_cli.batch.runner import doubt
+    from ssc_cli.batch.runner import warning_of
 
     record = run.record
-    if text := doubt(record, stops_at_cap):
+    if text := warning_of(record, stops_at_cap):
         log.warning(f"{record.sequence}: {record.solver}: {text}")
     if run.labels is not None and (found := run.labels.max()) < (record.motions or 0):
         log.warning(f"{record.sequence}: {record.solver} found {found} of the {record.motions} motions")
@@ -124,7 +124,7 @@ def _save(outcome: Outcome, folder: OutputFolder, picture_format: str | None, op
     from ssc_cli.results.folder import MASKS
 
     record = outcome.run.record
-    if not outcome.unreadable:  # A typing mistake leaves nothing behind.
+    if not outcome.unreadable:  # A mistyped path or option is not stored as a failed run.
         folder.store(outcome.run, outcome.encoded, with_csv=True, drafts=outcome.drafts)
     if record.status != "ok":
         log_failure(outcome)

@@ -9,7 +9,7 @@ from ssc_cli.evaluation.record import Record
 from ssc_cli.evaluation.setups import Setup
 from ssc_cli.evaluation.sweeps import by_scene
 
-_DIGITS = 12  # Means over seeds that differ beyond these are equal.
+_DIGITS = 12  # Differences are rounded to these decimals, so that rounding error does not break a tie.
 
 
 class Pair(NamedTuple):

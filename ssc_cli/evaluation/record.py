@@ -41,7 +41,7 @@ class Record:
     background: int | None = None
     """The label of the static scene."""
     warning: str = ""
-    """The solver's own doubt about its result."""
+    """Why the result may be wrong, in the solver's words."""
     motions_asked: str = ""
     """The value of -k: a number, "auto", or nothing."""
     seed: int = 0

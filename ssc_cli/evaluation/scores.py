@@ -23,6 +23,11 @@ def wrong_tracks(labels: Array, truth: Array) -> Array:
     return wrong
 
 
+def consecutive(labels: Array) -> Array:
+    """The groups renumbered 1, 2, ... in their order. Label 0 and negative labels become 0."""
+    return np.unique(np.append(0, np.maximum(labels, 0)), return_inverse=True)[1][1:]
+
+
 def best_matching(gains: Array) -> tuple[Array, Array]:
     """The rows and columns of the one-to-one matching with the largest sum of non-negative gains."""
     # Not linear_sum_assignment: importing scipy.optimize would add a sixth to a small `ssc segment`.
@@ -47,9 +52,7 @@ def score(labels: Array, truth: Array) -> Score:
     labels, truth = labels[scored], truth[scored]
     outliers, rejected = truth == 0, labels == 0
     caught, wrong = (outliers & rejected).sum(), wrong_tracks(labels, truth).sum()
-    # The leading 0 keeps label 0 in the first row and column, whether or not it occurs.
-    found, true = (np.unique(np.append(0, values), return_inverse=True)[1][1:] for values in (labels, truth))
-    shared = overlaps(found, true)
+    shared = overlaps(consecutive(labels), consecutive(truth))
     return Score(
         misclassification_rate=_share(wrong, (truth > 0).sum()),
         outlier_precision=_share(caught, rejected.sum()) if outliers.any() else None,

@@ -17,9 +17,9 @@ Traits = dict[str, Any]
 class Setup:
     solver: str
     settings: Traits
-    """Those that tell it from the solver's other setups."""
+    """The settings in which it differs from the solver's other setups."""
     circumstances: Traits
-    """Whatever else does: the read options, the way the motions were counted, the solver's version."""
+    """Its other differences: the read options, the way the motions were counted, the solver's version."""
     perturbation: Mapping[str, float]
     motions_source: str
     records: list[Record]
@@ -49,7 +49,7 @@ def setups(records: Iterable[Record]) -> list[Setup]:
 
 
 def _setups_of(solver: str, records: list[Record]) -> Iterable[Setup]:
-    # An input that could not be read has not shown whether it has truth, so it is counted with its neighbours.
+    # An unreadable input has no `motions_source`. It takes that of the solver's other runs, to share their setup.
     sources = {record.motions_source for record in records if not record.motions_asked}
     usual_source = "estimated" if sources - {None} == {"estimated"} else "truth"
     code_names = _code_names(records)

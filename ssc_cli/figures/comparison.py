@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ssc_cli import palette
 from ssc_cli.clustering.overlap import overlaps
 from ssc_cli.evaluation.comparison import Comparison, tally
-from ssc_cli.evaluation.scores import best_matching
+from ssc_cli.evaluation.scores import best_matching, consecutive
 from ssc_cli.figures.options import DEFAULTS
 from ssc_cli.figures.page import WIDTH, blank_page, house_style, plain
 from ssc_cli.figures.run_view import RunView
@@ -32,10 +32,10 @@ def draw_scatter(comparison: Comparison) -> Figure:
     leads = np.array([pair.lead for pair in comparison.pairs])
     wins, ties, losses = tally(leads.tolist())
     kinds = [(leads > 0, 1, f"{comparison.first.label} better ({wins})"), (leads == 0, 0, f"Tied ({ties})")]
-    for chosen, look, words in [*kinds, (leads < 0, 2, f"{comparison.second.label} better ({losses})")]:
+    for chosen, number, words in [*kinds, (leads < 0, 2, f"{comparison.second.label} better ({losses})")]:
         style: dict[str, Any] = {
-            "color": palette.colour(look),
-            "marker": palette.shape(look),
+            "color": palette.colour(number),
+            "marker": palette.shape(number),
             "label": _name(words, 50),
         }
         axes.plot(*points[chosen].T, linestyle="none", markersize=3.2, alpha=0.8, clip_on=False, **style)
@@ -94,16 +94,12 @@ def _views(runs: Sequence[StoredRun]) -> list[RunView]:
     assert truth is not None
     known = RunView.of(runs[0])
     positions = np.where((truth >= 0)[:, None, None], known.positions, np.nan)
-    views = [replace(known, labels=_from_one(truth), positions=positions, wrong=np.zeros(len(truth), bool))]
+    views = [replace(known, labels=consecutive(truth), positions=positions, wrong=np.zeros(len(truth), bool))]
     for view in map(RunView.of, runs):
         own_truth = view.run.truth  # It has further tracks if wrong ones were added.
-        labels = view.labels if own_truth is None else _numbered_as(_from_one(own_truth), view.labels)
+        labels = view.labels if own_truth is None else _numbered_as(consecutive(own_truth), view.labels)
         views.append(replace(view, labels=labels))
     return views
-
-
-def _from_one(truth: Array) -> Array:
-    return np.unique(np.append(0, np.maximum(truth, 0)), return_inverse=True)[1][1:]
 
 
 def _numbered_as(truth: Array, labels: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Robustness curves: a panel for each chart, and one look for each method throughout."""
+"""Robustness curves: a panel for each chart, and one colour and shape for each method throughout."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -28,9 +28,9 @@ def draw_curves(charts: Sequence[Chart], options: PlotOptions) -> Figure:
     for place, chart in enumerate(charts, 1):
         axes = figure.add_subplot(rows, columns, place)
         for method, points in chart.curves.items():
-            look = 1 + methods.index(method)
+            number = 1 + methods.index(method)
             levels, means, spreads = np.array([(level, mean, spread or 0) for level, mean, spread in points]).T
-            colour, marker = palette.colour(look), palette.shape(look)
+            colour, marker = palette.colour(number), palette.shape(number)
             (lines[method],) = axes.plot(levels, 100 * means, color=colour, marker=marker, ms=3.5, lw=1, clip_on=False)
             axes.fill_between(levels, 100 * (means - spreads), 100 * (means + spreads), color=colour, alpha=0.15, lw=0)
         axes.set(xlabel=AXES[chart.kind], ylabel=f"{chart.measure.title} %", title=fill(chart.scope, 36))

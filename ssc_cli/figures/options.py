@@ -26,7 +26,7 @@ class PlotOptions:
     panels: tuple[str, ...] = PANELS
     """Those of them that the run has are drawn."""
     title: str | None = None
-    """None for the run's name and figures, "" for no title."""
+    """None for the run's name and scores, "" for no title."""
     dpi: int | None = None
     """By default 300, and 120 for a GIF."""
 

@@ -59,7 +59,7 @@ class RunView:
         if run.labels is None or run.sketch is None:
             raise OutputError("this run only scores another program's masks, so it has no tracks to draw")
         wrong = np.zeros(len(run.labels), bool) if run.truth is None else (run.truth == 0) & (run.labels > 0)
-        if run.truth is not None and run.record.misclassification_rate != 0:  # Most runs have none to look for.
+        if run.truth is not None and run.record.misclassification_rate != 0:  # At a rate of 0, skip the matching.
             wrong |= wrong_tracks(run.labels, run.truth)
         if not run.record.frames:
             return cls(run, run.labels, run.sketch, [], wrong, y_up=True)
@@ -75,7 +75,7 @@ class RunView:
 
     @cached_property
     def styles(self) -> Array:
-        """The labels, wrapped round where there are more groups than looks."""
+        """The labels, wrapped round where there are more groups than marker styles."""
         return np.where(self.labels > 0, (self.labels - 1) % STYLES + 1, 0)
 
     def caption(self, frame: int) -> str:

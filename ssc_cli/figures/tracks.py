@@ -13,10 +13,10 @@ from ssc_cli.figures.run_view import Bounds, RunView, bounds_of, frame_bounds, i
 from ssc_cli.model import Array
 
 DENSE = 5_000
-"""Past this many tracks, marks are stored as pixels, and only some rings and crosses, which would hide the rest."""
+"""Past this many tracks, marks are rasterised, and only a sample of the rings and crosses is drawn."""
 MARKED_WHEN_DENSE = 150
 _MOST_DISPLACEMENTS = 500
-_FEWEST_POINTS_FOR_A_SHAPE = 1.5
+_SMALLEST_SHAPE = 1.5  # In points. Smaller marks are drawn as dots.
 _SHAPE_SCALES = {"s": 0.85, "D": 0.8, "^": 1.15, "v": 1.15, "P": 1.2, "*": 1.5}
 _RING: dict[str, Any] = {"marker": "o", "markerfacecolor": "none", "markeredgecolor": "black", "linestyle": "none"}
 
@@ -27,7 +27,7 @@ class Marks:
     def __init__(self, view: RunView, most: int | None = None) -> None:
         self.view = view
         self._most_marked = DENSE if len(view.labels) <= DENSE else MARKED_WHEN_DENSE
-        outliers, wrong = (_few(chosen, self._most_marked) for chosen in (view.labels == 0, view.wrong))
+        outliers, wrong = (_sample(chosen, self._most_marked) for chosen in (view.labels == 0, view.wrong))
         shown = outliers | wrong
         shown[view.sample(most or len(shown))] = True
         self.shown = np.flatnonzero(shown)
@@ -43,32 +43,32 @@ class Marks:
         area = 1.4 * axes.bbox.width * axes.bbox.height / axes.figure.dpi**2  # The layout will widen the axes.
         crowd = max(self._crowd, np.isfinite(positions[:, 0]).sum(), 1)
         size = float(np.clip(28 * np.sqrt(area / crowd), 0.35, 2.4 * area**0.2))
-        layers = [(members, _look(style, size)) for style, members in self._groups.items()]
-        layers.append((self._outliers, _look(0, max(size, 2.2))))
+        layers = [(members, _marker(style, size)) for style, members in self._groups.items()]
+        layers.append((self._outliers, _marker(0, max(size, 2.2))))
         layers.append(
             (self._wrong, _RING | {"markersize": max(1.8 * size, 2.6), "markeredgewidth": max(size / 6, 0.3)})
         )
         return [
-            axes.add_line(Line2D(*positions[members].T, rasterized=len(self.shown) > DENSE, **look))
-            for members, look in layers
+            axes.add_line(Line2D(*positions[members].T, rasterized=len(self.shown) > DENSE, **marker))
+            for members, marker in layers
         ]
 
     def draw_displacements(self, axes: Axes, positions: Array) -> None:
         """A line from each grouped match to its place in the other view. Two frames alone show no motion."""
-        grouped = _few(self.view.labels > 0, _MOST_DISPLACEMENTS)
+        grouped = _sample(self.view.labels > 0, _MOST_DISPLACEMENTS)
         colours = [palette.colour(style) for style in self.view.styles[grouped]]
         lines = LineCollection(list(positions[grouped, :2]), colors=colours, linewidths=0.4, alpha=0.35)
         axes.add_collection(lines, autolim=False)
 
     def legend(self) -> list[Line2D]:
-        def handle(words: str, look: dict[str, Any], thinned: bool = False) -> Line2D:
-            return Line2D([], [], label=f"{words[:-1]}; {self._most_marked} marked)" if thinned else words, **look)
+        def handle(words: str, marker: dict[str, Any], thinned: bool = False) -> Line2D:
+            return Line2D([], [], label=f"{words[:-1]}; {self._most_marked} marked)" if thinned else words, **marker)
 
         outliers, wrong = int((self.view.labels == 0).sum()), int(self.view.wrong.sum())
         handles = [
             handle(
                 words,
-                {"linestyle": "none"} if label is None else _look(label, 4.5),
+                {"linestyle": "none"} if label is None else _marker(label, 4.5),
                 label == 0 and outliers > self._most_marked,
             )
             for label, words in self.view.legend()
@@ -77,20 +77,20 @@ class Marks:
         return handles + [handle(self.view.wrong_caption(), ring, wrong > self._most_marked)] * bool(wrong)
 
 
-def _few(chosen: Array, most: int) -> Array:
-    members, few = np.flatnonzero(chosen), np.zeros(len(chosen), bool)
-    few[np.random.default_rng(0).choice(members, min(len(members), most), replace=False)] = True
-    return few
+def _sample(chosen: Array, most: int) -> Array:
+    members, sample = np.flatnonzero(chosen), np.zeros(len(chosen), bool)
+    sample[np.random.default_rng(0).choice(members, min(len(members), most), replace=False)] = True
+    return sample
 
 
-def _look(label: int, size: float) -> dict[str, Any]:
-    look = {"color": palette.colour(label), "linestyle": "none", "marker": palette.shape(label), "markersize": size}
+def _marker(label: int, size: float) -> dict[str, Any]:
+    marker = {"color": palette.colour(label), "linestyle": "none", "marker": palette.shape(label), "markersize": size}
     if label == 0:
-        return look | {"markeredgewidth": size / 5}
-    if size < _FEWEST_POINTS_FOR_A_SHAPE:
-        return look | {"marker": "o", "markeredgewidth": 0}
+        return marker | {"markeredgewidth": size / 5}
+    if size < _SMALLEST_SHAPE:
+        return marker | {"marker": "o", "markeredgewidth": 0}
     scaled = size * _SHAPE_SCALES.get(palette.shape(label), 1)
-    return look | {"markersize": scaled, "markeredgecolor": "#00000066", "markeredgewidth": size / 14}
+    return marker | {"markersize": scaled, "markeredgecolor": "#00000066", "markeredgewidth": size / 14}
 
 
 def visible_part(positions: Array, image: Array | None) -> Bounds:

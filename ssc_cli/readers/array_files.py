@@ -18,8 +18,8 @@ from ssc_cli.readers.structs import Place, arrays_elsewhere, search, sequences_i
 from ssc_cli.readers.variables import is_array, known_tracks, read_variables
 
 _PARTS = {*hopkins.NAMES, *data_struct.NAMES, *observation_rows.NAMES, "m", "s", "GtLabel", "points", "frames"}
-"""What a cut may leave of an input."""
-_CAMERA_SIZE = 16
+"""Variables that a truncated input may still hold. A file with one is read, so that its damage is reported."""
+_CAMERA_SIZE = 16  # An array of up to 4 x 4 is taken for a camera matrix.
 
 
 def read_array_file(path: Path, options: ReadOptions) -> Sequence | Table:

@@ -12,7 +12,8 @@ from ssc_cli.readers import clips
 from ssc_cli.readers.failures import naming
 from ssc_cli.readers.options import ARRAY_SUFFIXES, ReadOptions, sequence_name
 
-_FEWEST_UNASKED = 5  # Fewer numbered images, in a folder that the user did not name, are likelier figures than frames.
+_FEWEST_IN_A_SUBFOLDER = 5
+"""Fewer numbered images, in a folder that the user did not name, are likelier figures than frames."""
 _MASKS_FOLDER = re.compile(r"mask|label|annot|ground.?truth|(?<![a-z])gt(?![a-z])", re.IGNORECASE)
 _RUN_MASKS = re.compile(r".+\.[0-9a-f]{12}\.masks")
 log = logging.getLogger("ssc")
@@ -38,7 +39,7 @@ def is_folder_of_frames(folder: Path, inputs: list[Path], options: ReadOptions, 
     pattern, count = next(iter(series.most_common(1)), ("", 0))
     if "0" not in pattern or count < 2 or options.table:
         return False
-    if not named and (count < _FEWEST_UNASKED or _MASKS_FOLDER.search(folder.name)):
+    if not named and (count < _FEWEST_IN_A_SUBFOLDER or _MASKS_FOLDER.search(folder.name)):
         return False
     if tracks := next((path for path in inputs if _is_plainly_tracks(path, options)), None):
         log.info("%s: its images are not read as a clip, as it holds the tracks %s", folder, tracks.name)

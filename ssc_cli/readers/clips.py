@@ -67,7 +67,7 @@ def find_true_masks(clip: Path) -> Path | None:
 
 
 def _holds_masks(folder: Path) -> bool:
-    """A video's namesake may as well hold its frames."""
+    """The folder with a video's name may hold its extracted frames instead."""
     if not (images := images_in(folder)):
         return False
     try:

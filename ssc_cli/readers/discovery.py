@@ -93,7 +93,7 @@ def _input_files(folder: Path, names: list[str], own: str | None, options: ReadO
 
 
 def _is_input(path: Path, options: ReadOptions) -> bool:
-    """What a file holds decides. Its name only spares ssc's own results a notice each."""
+    """Decided by the file's content. One that is named as ssc's results are is skipped without a notice."""
     named_as_result = _is_named_as_result(path)
     if path.suffix.lower() in VIDEO_SUFFIXES:
         return not named_as_result

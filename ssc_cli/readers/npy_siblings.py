@@ -53,7 +53,7 @@ def _siblings(path: Path) -> list[Path]:
 
 @lru_cache(maxsize=1)
 def _words_by_name(names: tuple[str, ...]) -> dict[str, set[str]]:
-    """Each file of a folder asks in turn."""
+    """Cached, because it is called with the same names for every file in a folder."""
     return {name: set(words_in(name[:-4])) for name in names if name.lower().endswith(".npy") and name[0] != "."}
 
 

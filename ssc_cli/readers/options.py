@@ -11,7 +11,7 @@ TEXT_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".dat"})
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Each field but `member` is the command-line option of the same name."""
+    """Each field is the command-line option of the same name."""
 
     variable: str | None = None
     """The variable that holds the tracks, or "X,Y" for two that hold x and y."""

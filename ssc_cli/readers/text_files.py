@@ -1,12 +1,12 @@
 """A text file -> Sequence or Table, by the layout that its first lines show."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ssc_cli.errors import InputError
 from ssc_cli.model import Sequence, Table
+from ssc_cli.readers.assembly.dense import without_notes
 from ssc_cli.readers.assembly.masks import named_masks
 from ssc_cli.readers.assembly.roles import find_header, given_roles
 from ssc_cli.readers.containers.store import Arrays
@@ -86,4 +86,4 @@ def _read_numbers(path: Path, lines: list[str], header: Header, options: ReadOpt
     if "frame" in given_roles(options):
         return long_table.read_long_text(path, lines, header, options)
     sequence = read_array(Arrays({"rows": read_matrix(path, lines, header)}), "rows", options)
-    return replace(sequence, notes={key: note for key, note in sequence.notes.items() if key != "tracks from"})
+    return without_notes(sequence, "tracks from")

@@ -83,7 +83,7 @@ def _is_keyed(line: str) -> bool:
 def _in_order(values: Array, dataset: Dataset, options: ReadOptions) -> Truth:
     if values.size != len(dataset):
         raise InputError(f"has {values.size:,} labels for {len(dataset):,} tracks; check --truth")
-    # Rows leave the tracks' order open: by first appearance, or by id. An array has only one.
+    # For a long table, a plain list could follow the ids or their first appearance, so the two must agree.
     ids = dataset.ids if "columns" in dataset.notes else None
     if ids is not None and ids.dtype.kind == "i" and (np.diff(ids) < 0).any():
         raise InputError("lists no track ids, and the input's are out of order; give it the columns track and label")
@@ -95,9 +95,9 @@ def _by_id(names: Coded, labels: Coded, dataset: Dataset, options: ReadOptions) 
     truth, notes = labels_by_track(Coded(labels.values, labels.codes[track >= 0]), track[track >= 0], ids, options)
     own = [str(name) for name in (range(len(dataset)) if dataset.ids is None else dataset.ids.tolist())]
     places = {str(name): place for place, name in enumerate(ids.tolist())}
-    if strange := places.keys() - set(own):
+    if unknown := places.keys() - set(own):
         counted = "; its tracks are numbered from 0" if dataset.ids is None else "; check --truth"
-        raise InputError(f"labels track {excerpt(min(strange))}, which the input does not have{counted}")
+        raise InputError(f"labels track {excerpt(min(unknown))}, which the input does not have{counted}")
     if truth is None:
         raise InputError("has no labels in it; check --truth")
     return np.append(truth, UNLABELLED)[[places.get(name, -1) for name in own]], notes

@@ -22,7 +22,7 @@ def is_missing(cell: str) -> bool:
 
 def as_number(cell: str) -> float | None:
     """With a decimal point or comma. NaN for a missing value, and None for text."""
-    try:
+    try:  # The underscore is replaced because Python would read 1_2 as 12.
         return float("nan" if is_missing(cell) else cell.replace(",", ".").replace("_", " "))
     except ValueError:
         return None

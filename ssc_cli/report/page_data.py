@@ -23,7 +23,7 @@ from ssc_cli.results.summary_tables import robustness_charts
 
 MOST_TRACKS, MOST_STEPS, AFFINITY_CELLS = 2_000, 60, 96
 RUNS_WITH_AFFINITY = 1_000
-"""The worst. The affinity is most of a run's size in the page, and of the time to read it."""
+"""Only this many of the worst runs show their affinity, which is most of a run's size and reading time."""
 _GAP, _WRONG = 0xFFFF, 0x80
 _CONVERGENCE = ("residual", "penalty")
 
@@ -128,7 +128,7 @@ def _picture(view: RunView, curves: dict[str, Array], positions: dict[str, int])
 
 
 def _quartiles(curves: list[Array]) -> list[list[float | None]]:
-    """Until half the runs have stopped. One that has keeps its last value, or the slow runs alone would be left."""
+    """Median and quartiles by iteration, until half the runs have stopped. A stopped run keeps its last value."""
     length = int(np.median([len(curve) for curve in curves]))
     held = np.array([curve[np.minimum(np.arange(length), len(curve) - 1)] for curve in curves])
     return _steps(np.quantile(held, [0.5, 0.25, 0.75], axis=0))

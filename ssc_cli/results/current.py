@@ -20,7 +20,7 @@ def current(records: Iterable[Record], on_disk: Mapping[str, str]) -> list[Recor
             continue
         attempt = _attempt(record)
         work = attempt, record.motions_source, to_json(record.shared_options)
-        # A failure to read an input is mended by any later attempt, since that may have had the missing option.
+        # Any later attempt supersedes a failure to read the input, since it may have added the missing read option.
         if work not in done and not (record.status != "ok" and record.points is None and attempt in attempted):
             counted.append(record)
         done.add(work)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from ssc_cli.results.files import cannot_write, write_files
+from ssc_cli.results.files import make_folder, write_files
 from ssc_cli.results.folder import OutputFolder
 
 
@@ -12,10 +12,7 @@ def write_plan(folder: OutputFolder, name: str, shards: list[list[str]], shard: 
     """List every shard's runs, as lines of "I/N run". Each shard writes a copy of its own."""
     text = "".join(f"{place}/{len(shards)} {run}\n" for place, runs in enumerate(shards, 1) for run in runs)
     path = folder.path / "plans" / f"{name}.{shard}.txt"
-    try:
-        path.parent.mkdir(exist_ok=True)
-    except OSError as error:
-        raise cannot_write(path.parent, error) from error
+    make_folder(path.parent)
     write_files({path: text})
     return path
 

@@ -158,7 +158,7 @@ class OutputFolder:
                 if with_report:
                     with_report(self, contents)
             finally:
-                merged_files.write_receipt(self.path, finished, contents.source)
+                merged_files.write_manifest(self.path, finished, contents.source)
             if self._list() == listed:
                 return contents
         logging.getLogger("ssc").warning("runs are still being added; run `ssc report` when they have ended")

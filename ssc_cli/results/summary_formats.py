@@ -8,6 +8,7 @@ from itertools import zip_longest
 from string import Template
 from textwrap import wrap
 
+from ssc_cli.errors import CONTROL_CHARACTERS
 from ssc_cli.evaluation.summary import SummaryRow
 from ssc_cli.results.summary_tables import Cell, Row, TextTable
 from ssc_cli.results.tables import csv_text
@@ -32,7 +33,6 @@ _LATEX |= {character: "\\" + character for character in "&%$#_{}"}
 # pdfLaTeX refuses Greek letters in text, and methods are often named with them.
 _LATEX |= {letter: f"$\\{unicodedata.name(letter).split()[-1].lower()}$" for letter in "αβγδεζηθικμνξπρστυφχψω"}
 _LATEX |= {"λ": r"$\lambda$", "\N{SCRIPT SMALL L}": r"$\ell$"}
-_CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160)], "?")
 
 
 def as_csv(rows: Sequence[SummaryRow]) -> str:
@@ -53,7 +53,7 @@ def _text(table: TextTable) -> str:
             f"{cell.text:{width}}  " if place < table.text_columns else f" {cell.text:>{width}}{' *'[cell.best]} "
             for place, (cell, width) in enumerate(zip(cells, widths, strict=True))
         ]
-        return "".join(padded).rstrip().translate(_CONTROL_CHARACTERS) + "\n"
+        return "".join(padded).rstrip().translate(CONTROL_CHARACTERS) + "\n"
 
     header = "".join(line(list(map(Cell, words))) for words in zip_longest(*map(_heading, table.header), fillvalue=""))
     rule = line([Cell("-" * width) for width in widths])
@@ -67,7 +67,7 @@ def as_markdown(tables: Sequence[TextTable]) -> str:
 
 def _markdown(table: TextTable) -> str:
     def escape(cell: Cell) -> str:
-        text = re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", cell.text.translate(_CONTROL_CHARACTERS))
+        text = re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", cell.text.translate(CONTROL_CHARACTERS))
         return f"**{text}**" if cell.best else re.sub("^  ", "&emsp;", text)
 
     rule = [":--"] * table.text_columns + ["--:"] * (len(table.header) - table.text_columns)
@@ -89,7 +89,7 @@ def as_latex(tables: Sequence[TextTable]) -> str:
 
 def _latex(table: TextTable) -> str:
     def escape(text: str) -> str:
-        return text.translate(_CONTROL_CHARACTERS).translate(str.maketrans(_LATEX))
+        return text.translate(CONTROL_CHARACTERS).translate(str.maketrans(_LATEX))
 
     def stacked(lines: list[str], side: str) -> str:
         joined = "\\\\".join(map(escape, lines))

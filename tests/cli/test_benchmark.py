@@ -78,3 +78,11 @@ def test_only_keeps_a_methods_whole_robustness_curve(tmp_path):
     result = call("report", tmp_path, "--table", "robustness", "--only", "lsr")
     _, header, _, *levels = result.stdout.splitlines()
     assert header.split() == ["noise", "lsr"] and [line.split()[0] for line in levels] == ["0", "1", "2"]
+
+
+def test_export_says_why_it_cannot_take_several_runs_or_a_perturbed_one(tmp_path):
+    call("benchmark", *scenes(tmp_path, 1), "--solvers", "kmeans", "--perturb", "noise=1,2", "-o", tmp_path)
+    runs, options = sorted(tmp_path.glob("runs/*.h5")), ["--group", 1, "-o", tmp_path / "a.csv"]
+    both = call("export", *runs, *options)
+    assert both.returncode == 2 and f"not 2; choose from: {runs[0]}, {runs[1]}" in both.stderr
+    assert "perturbed tracks" in call("export", runs[0], *options).stderr and not (tmp_path / "a.csv").exists()

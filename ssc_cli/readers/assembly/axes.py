@@ -16,7 +16,7 @@ MOST_CHANNELS = 4
 """The flags or scores that a mask may have for each position."""
 _SAMPLED_TRACKS = 32
 _SAMPLED_FRAMES = 2048
-"""More than a row of a dense grid, which is as smooth as a track until it wraps."""
+"""More than one row of a dense grid of points. Misread as a track, a grid is smooth until the row ends."""
 _ORDERS = [(order, order.index(size)) for size in "23" for order in permutations(("N", "F", size))]
 
 
@@ -93,7 +93,7 @@ def choose_reading(
     customary = [reading for reading in readings if usual and usual.matches(reading)]
     if usual and usual.force == "rule" and customary and not options.axes:
         return customary[0], "by the layout"
-    # A test that nothing passes is left out, so that the later check can name what does not fit.
+    # If the masks fit no reading, all are kept, so that `sequence_in` can name the mask that does not fit.
     readings = [r for r in readings if all(r.view_mask(mask, array) is not None for mask in masks)] or readings
     if labels is not None and not (fitting := [r for r in readings if len(r.view(array)) == labels]):
         return next((reading for reading in readings if reading in customary), readings[0]), ""
@@ -105,7 +105,7 @@ def choose_reading(
 
 def _smoothest(readings: list[Reading], array: Array, masks: list[Array], usual: Usual | None) -> tuple[Reading, str]:
     if single := [reading for reading in readings if reading.view(array).shape[1] < 2]:
-        return single[0], ""  # The others would have a track or two. The later check refuses it.
+        return single[0], ""  # Other readings would give only a track or two. `finished` refuses it.
     samples = {reading: _sample(reading, array, masks) for reading in readings}
     roughness = {reading: _roughness(points) for reading, points in samples.items()}
     least = min((value for value in roughness.values() if value is not None), default=0.0)
@@ -123,7 +123,7 @@ def _smoothest(readings: list[Reading], array: Array, masks: list[Array], usual:
     if len(customary) == 1:
         return customary[0], "by the layout"
     if not np.isfinite(array).any():
-        return plausible[0], ""  # No option would help, and the later check says why.
+        return plausible[0], ""  # No option would help, and `finished` says why.
     table = ", or for points by features --table" * (array.ndim == 2)
     plausible = customary or plausible
     axes = dict.fromkeys(f"--axes {','.join(reading.axes)}" for reading in plausible)

@@ -16,7 +16,7 @@ def finished(sequence: Sequence) -> Sequence:
     if sequence.frames < 2:
         raise InputError(ONE_FRAME)
     sequence = without_fillers(sequence)
-    first_few = sequence.take(np.arange(min(8, len(sequence))))  # They nearly always settle it.
+    first_few = sequence.take(np.arange(min(8, len(sequence))))  # These nearly always pass, which spares the rest.
     if not any(part.observations().lengths().max() >= 2 for part in (first_few, sequence)):
         raise InputError("no track has finite positions in 2 frames or more, so there is no motion to segment")
     return sequence

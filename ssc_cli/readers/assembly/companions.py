@@ -25,7 +25,7 @@ def names(options: ReadOptions) -> set[str | None]:
 
 
 def present(store: Store, options: ReadOptions, own_labels: str | None = None) -> list[str]:
-    """Those worth reading."""
+    """The names of the store's variables that may hold labels, ids, frame numbers or the image's size."""
     if options.truth_name and not options.no_truth and options.truth_name not in store.shapes:
         raise InputError(f"has no variable '{options.truth_name}'; choose --truth-name from: {store.contents()}")
     sizes = {name: prod(shape) for name, shape in store.shapes.items()}
@@ -91,7 +91,7 @@ def _label_candidates(sizes: Mapping[str, int], options: ReadOptions, own: str |
 
 
 def _are_labels(ids: Array) -> bool:
-    """`ids` holds labels in LRR's files, and elsewhere names each track, perhaps with a slip or two."""
+    """`ids` holds labels in LRR's files, and elsewhere names each track, perhaps with a few duplicates."""
     distinct = len(np.unique(ids))
     if max(10, ids.size / 10) < distinct <= ids.size / 2:
         raise InputError(

@@ -95,6 +95,11 @@ def sequence_in(store: Store, name: str, options: ReadOptions, layout: Layout) -
     return replace(sequence, truth=truth if (truth != UNLABELLED).any() else None, notes={**sequence.notes, **notes})
 
 
+def without_notes(sequence: Sequence, *keys: str) -> Sequence:
+    """For text layouts, whose arrays have names that are not in the file."""
+    return replace(sequence, notes={key: note for key, note in sequence.notes.items() if key not in keys})
+
+
 def _without_batch_axis(array: Array) -> Array:
     """Networks give 1 x F x N x 2, and OpenCV F x N x 1 x 2."""
     if array.dtype.kind == "b":

@@ -74,7 +74,7 @@ def may_be_its_mask(values: Array, array: Array) -> bool:
 
 
 def check_not_inverted(name: str, seen: Array, tracks: Array, roles: dict[str, Role]) -> None:
-    """A bare name is not trusted where it would hide most of the positions that look real."""
+    """Refuse a mask named `mask` or `m` that would hide most real positions: it may mark the hidden ones."""
     if seen.mean() < 0.5:
         real = np.isfinite(tracks[..., 0]) & (tracks[..., 0] != tracks[..., 1])
         if (real & ~seen).sum() > (real & seen).sum():

@@ -15,15 +15,15 @@ from ssc_cli.readers.failures import excerpt, listed, naming
 from ssc_cli.readers.options import ARRAY_SUFFIXES, ReadOptions
 from ssc_cli.readers.words import ROLES, Role, words_in
 
-_IDLE_WORDS = {"is", "pred", "e", "mask", "flag", "flags", "track", "tracks", "point", "points"}
+_IGNORED_WORDS = {"is", "pred", "e", "mask", "flag", "flags", "track", "tracks", "point", "points"}
 _SCORE_WORD = re.compile("conf|score|prob|logit|qual|status|flag|mask|err|lost|vis|occ|valid")
 MOST_STATES = 6
-"""Values that take turns among this few are flags or status codes."""
+"""An array with at most this many distinct values holds flags or status codes."""
 
 
 def role_of(name: str) -> Role | None:
     """What a mask of this name marks, where the name leaves no doubt."""
-    return ROLES.get(" ".join(word for word in words_in(name) if word not in _IDLE_WORDS))
+    return ROLES.get(" ".join(word for word in words_in(name) if word not in _IGNORED_WORDS))
 
 
 def named_masks(options: ReadOptions, available: Collection[str]) -> dict[str, Role] | None:
@@ -92,7 +92,7 @@ def _threshold(values: Array) -> float | None:
 
 
 def _likely_threshold(values: Array) -> str:
-    """Of scores, the middle. Status codes are split above the lowest, which is the one that means nothing happened."""
+    """The threshold to suggest: the middle of the range for scores, and the lowest value for status codes."""
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     are_codes = high - low < MOST_STATES and not (values % 1 > 0).any()
     return f"{low if are_codes else (low + high) / 2:.3g}"

@@ -105,7 +105,8 @@ def _check_no_mask(name: str, columns: Columns, column: int, track: Array, frame
     cells, values = columns.cells[column], flags_in(columns, column)
     if isinstance(cells, Coded) and values.dtype.kind == "U":  # A state, such as "tracked" and "lost".
         filled = np.array([not is_missing(value) for value in cells.values])
-        is_state = filled.sum() <= MOST_STATES and filled[cells.codes].mean() > 0.02  # Fewer are remarks.
+        # A rarely filled column holds notes.
+        is_state = filled.sum() <= MOST_STATES and filled[cells.codes].mean() > 0.02
         if is_state and not _follows(cells.codes, track) and not _follows(cells.codes, frame):
             raise undecided("column", name, None, used)
     elif could_be_mask(name, values):

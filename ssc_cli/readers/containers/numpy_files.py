@@ -29,7 +29,7 @@ def open_numpy(path: Path) -> Iterator[Store]:
                 store = NumpyFile({name[:-4]: opened.enter_context(archive.open(name)) for name in names})
             else:
                 raise InputError("is not a NumPy file; save it with numpy.save or numpy.savez")
-        yield store.opened_out()
+        yield store.with_fields_as_arrays()
 
 
 class NumpyFile(Store):
@@ -41,8 +41,8 @@ class NumpyFile(Store):
             read_header = npy.read_array_header_1_0 if npy.read_magic(stream)[0] == 1 else npy.read_array_header_2_0
             self.shapes[name], _, self.types[name] = read_header(stream)
 
-    def opened_out(self) -> Store:
-        """Itself, or the fields of its only array if that holds records. That read also refuses a lone pickle."""
+    def with_fields_as_arrays(self) -> Store:
+        """Itself, or the fields of its only array if that holds records. A lone pickled array is refused here."""
         name = next(iter(self.types), "")
         if len(self.types) != 1 or not (self.types[name].names or self.types[name].hasobject):
             return self

@@ -22,9 +22,9 @@ from ssc_cli.readers.words import as_number, is_missing, plain_name, same_spelli
 
 CLASS_NAMES = ("class", "target", *NAMES["label"])
 ID_NAMES = ("id", "index", "unnamed0")
-_DRESSED_NUMBER = re.compile(r"[-+(\s$€£¥]*\d[\d.,'\u2019\s]*\D{0,4}")
+_FORMATTED_NUMBER = re.compile(r"[-+(\s$€£¥]*\d[\d.,'\u2019\s]*\D{0,4}")
 """With thousands separators, a currency or a unit."""
-_FEWEST_COUNTED = 10
+_FEWEST_ROWS_FOR_IDS = 10
 
 
 def read_features_text(path: Path, options: ReadOptions) -> Table:
@@ -151,11 +151,11 @@ def _holds_ids(columns: Columns, column: int) -> bool:
     if column in _named_ids(columns.names):
         return True
     if isinstance(cells, Coded):
-        distinct = len(cells.values) == len(cells.codes) >= _FEWEST_COUNTED
+        distinct = len(cells.values) == len(cells.codes) >= _FEWEST_ROWS_FOR_IDS
         return distinct and not any(map(_is_numeric, cells.values))
     if words_in(columns.names[column])[-1:] == ["id"]:
         return len(np.unique(cells)) == len(cells)
-    return len(cells) >= _FEWEST_COUNTED and np.array_equal(
+    return len(cells) >= _FEWEST_ROWS_FOR_IDS and np.array_equal(
         np.sort(cells), np.rint(cells.min()) + np.arange(len(cells))
     )
 
@@ -163,10 +163,10 @@ def _holds_ids(columns: Columns, column: int) -> bool:
 def _check_categories(column: Coded, name: str) -> None:
     """Text that is really numbers must not become a category for each value."""
     values = [value.strip() for value in column.values if not is_missing(value)]
-    dressed = [value for value in values if as_number(value) is None and _DRESSED_NUMBER.fullmatch(value)]
+    formatted = [value for value in values if as_number(value) is None and _FORMATTED_NUMBER.fullmatch(value)]
     numbers = sum(as_number(value) is not None for value in values)
-    if len(dressed) + numbers > len(values) / 2 and dressed and len(values) > min(10, len(column.codes) / 2):
-        raise InputError(not_a_number(dressed[0], name))
+    if len(formatted) + numbers > len(values) / 2 and formatted and len(values) > min(10, len(column.codes) / 2):
+        raise InputError(not_a_number(formatted[0], name))
     if numbers:
         word = next((value for value in values if as_number(value) is None), values[0])
         categories = ", or name it with --categorical" * (len(values) <= len(column.codes) / 2)
@@ -176,7 +176,7 @@ def _check_categories(column: Coded, name: str) -> None:
 
 
 def _is_numeric(cell: str) -> bool:
-    return as_number(cell) is not None or bool(_DRESSED_NUMBER.fullmatch(cell))
+    return as_number(cell) is not None or bool(_FORMATTED_NUMBER.fullmatch(cell))
 
 
 def _is_empty(cells: Array | Coded) -> bool:

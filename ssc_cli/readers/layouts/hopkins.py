@@ -18,7 +18,7 @@ LAYOUT = Layout("Hopkins", masks=("m",), others=(*NAMES, "K"), labels="s", zero_
 
 
 def holds(store: Store, name: str, names: tuple[str, ...] = NAMES) -> bool:
-    """MATLAB drops the last axis of a single frame."""
+    """Whether this variable has a Hopkins name and shape. MATLAB saves a single frame as 3 x N."""
     shape = store.shapes.get(name, ())
     return name in names and (len(shape), *shape[:1]) in ((3, 3), (3, 2), (2, 3))
 

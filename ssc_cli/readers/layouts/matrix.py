@@ -71,16 +71,16 @@ def holds_one_coordinate(matrix: Array) -> bool:
 def without_named_columns(store: Store, name: str, options: ReadOptions) -> Store:
     """With the ids and labels that --columns finds in the matrix as variables of their own."""
     matrix = store.read([name])[name]
-    rows, strange = matrix, _strange_columns(matrix)
-    if not strange and (strange := _strange_columns(matrix.T)):
+    rows, extra = matrix, _id_and_label_columns(matrix)
+    if not extra and (extra := _id_and_label_columns(matrix.T)):
         rows = matrix.T
     numbers = [str(column + 1) for column in range(rows.shape[1])] if options.columns else []
     roles = checked_roles(numbers, ReadOptions(columns=options.columns))
-    if strange.keys() - roles.values():
-        kind, places = "column" if rows is matrix else "row", " and ".join(str(column + 1) for column in strange)
+    if extra.keys() - roles.values():
+        kind, places = "column" if rows is matrix else "row", " and ".join(str(column + 1) for column in extra)
         problem = f"has whole numbers that are not positions in {kind} {places}, such as ids or labels; remove them"
-        if len(set(strange.values())) == len(strange):
-            problem += ", or pass --columns " + ",".join(f"{role}={column + 1}" for column, role in strange.items())
+        if len(set(extra.values())) == len(extra):
+            problem += ", or pass --columns " + ",".join(f"{role}={column + 1}" for column, role in extra.items())
         raise InputError(problem + _OR_A_TABLE)
     if not roles:
         return store
@@ -91,12 +91,12 @@ def without_named_columns(store: Store, name: str, options: ReadOptions) -> Stor
     return Arrays({**arrays, name: np.delete(rows, list(roles.values()), axis=1)}, store)
 
 
-def _strange_columns(rows: Array) -> dict[int, str]:
+def _id_and_label_columns(rows: Array) -> dict[int, str]:
     """The columns at either end that hold whole numbers unlike their neighbours, and the likely role of each."""
     sample = _sample(rows)
     if sample is None or rows.shape[1] < 5:
         return {}
-    strange = {}
+    extra = {}
     steps = _steps(sample[:, 1:-1] if rows.shape[1] < 10 else sample[:, 2:-2])
     small_and_whole = np.nanmax(np.abs(sample), initial=0) <= _LARGEST_LABEL and not (sample % 1 > 0).any()
     for inwards, columns in ((1, (0, 1)), (-1, (-1, -2))):
@@ -111,8 +111,8 @@ def _strange_columns(rows: Array) -> dict[int, str]:
             leaps = leap > 10 * min(steps.next, steps.second) and DECISIVE * leap > steps.spread
             if len(distinct) == 1 or not (counts or leaps or (classes and leap > 0 and not small_and_whole)):
                 break
-            strange[column % rows.shape[1]] = "track" if 2 * len(distinct) > len(values) else "label"
-    return dict(sorted(strange.items()))
+            extra[column % rows.shape[1]] = "track" if 2 * len(distinct) > len(values) else "label"
+    return dict(sorted(extra.items()))
 
 
 def _sample(rows: Array) -> Array | None:

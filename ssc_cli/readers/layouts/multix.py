@@ -8,13 +8,11 @@ import numpy as np
 
 from ssc_cli.model import Sequence
 from ssc_cli.readers.assembly.axes import Usual
-from ssc_cli.readers.assembly.dense import Layout, sequence_in
+from ssc_cli.readers.assembly.dense import Layout, sequence_in, without_notes
 from ssc_cli.readers.containers.store import Arrays
 from ssc_cli.readers.failures import damaged, parsing
 from ssc_cli.readers.limits import check_size
 from ssc_cli.readers.options import ReadOptions
-
-_OF_VARIABLES = ("tracks from", "truth from", "axes")
 
 
 def read_multix(path: Path, lines: list[str], options: ReadOptions) -> Sequence:
@@ -32,4 +30,4 @@ def read_multix(path: Path, lines: list[str], options: ReadOptions) -> Sequence:
     arrays |= {"labels": rows[:, -1]} if rows.shape[1] % 2 else {}
     layout = Layout("Multi-X text", Usual("N,F,2", "rule"))
     sequence = sequence_in(Arrays(arrays), "tracks", replace(options, axes=None, truth_name=None), layout)
-    return replace(sequence, notes={key: note for key, note in sequence.notes.items() if key not in _OF_VARIABLES})
+    return without_notes(sequence, "tracks from", "truth from", "axes")

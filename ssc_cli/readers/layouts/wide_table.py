@@ -12,7 +12,7 @@ import numpy as np
 from ssc_cli.errors import InputError
 from ssc_cli.model import Array, Sequence
 from ssc_cli.readers.assembly.axes import Usual
-from ssc_cli.readers.assembly.dense import Layout, sequence_in
+from ssc_cli.readers.assembly.dense import Layout, sequence_in, without_notes
 from ssc_cli.readers.assembly.masks import could_be_mask, named_masks, role_of, varies
 from ssc_cli.readers.assembly.roles import Roles, checked_roles, given_roles, roles_in
 from ssc_cli.readers.assembly.rows import flags_in, frame_numbers
@@ -49,7 +49,7 @@ def find_wide_header(lines: list[str], options: ReadOptions) -> Header | None:
 
 
 def joined_names(levels: list[list[str]]) -> list[str]:
-    """One name for each column from several rows of names, without the rows that say the same of all."""
+    """One name for each column from several rows of names, leaving out any row whose names are all equal."""
     filled = [_filled_right(level) for level in levels[:-1]]
     telling = [level for level in filled if len(set(level)) > 1]
     return [" ".join(parts) for parts in zip(*telling, levels[-1], strict=True)]
@@ -106,7 +106,7 @@ def read_wide_table(columns: Columns, options: ReadOptions) -> Sequence:
                 f"{name} varies, so the tracks have three dimensions; pass --columns z=none to use x and y alone"
             )
     sequence = sequence_in(Arrays(arrays), "positions", replace(options, truth_name=None), layout)
-    return replace(sequence, notes={key: note for key, note in sequence.notes.items() if key != "tracks from"})
+    return without_notes(sequence, "tracks from")
 
 
 def _possible_masks(columns: Columns, points: Points, roles: Roles, options: ReadOptions) -> dict[str, Array]:

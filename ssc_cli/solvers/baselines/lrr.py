@@ -10,7 +10,7 @@ from ssc_cli.clustering.spectral import spectral_labels
 from ssc_cli.model import Array, Problem, Solution
 from ssc_cli.solvers.base import setting
 from ssc_cli.solvers.baselines.sampled_graph import SampledGraphSolver, extend_labels, strongest_links
-from ssc_cli.solvers.baselines.subspaces import NULL, homogeneous, unit_rows
+from ssc_cli.solvers.baselines.subspaces import RANK_TOLERANCE, homogeneous, unit_rows
 
 WEAKEST_DIRECTION = 1e-3  # Singular values of C below this share of the largest count as zero.
 
@@ -73,7 +73,7 @@ class Lrr(SampledGraphSolver):
         weight = self.error_weight / len(points)
         scales, axes = np.linalg.svd(np.linalg.qr(points, mode="r"), full_matrices=False)[1:]
         scales = np.maximum(scales, 1e-100)
-        spanned = scales > NULL * scales[0]
+        spanned = scales > RANK_TOLERANCE * scales[0]
         scales, axes = scales[spanned], axes[spanned].T
         root, errors = np.eye(len(scales)), np.full(len(points), 0.01)
         objectives: list[float] = []

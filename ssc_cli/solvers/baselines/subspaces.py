@@ -5,7 +5,7 @@ import numpy as np
 from ssc_cli.model import Array
 
 # Singular values below this share of the largest are rounding error.
-NULL = 1e-7
+RANK_TOLERANCE = 1e-7
 
 
 def homogeneous(points: Array, height: float = 1.0) -> Array:
@@ -16,7 +16,7 @@ def homogeneous(points: Array, height: float = 1.0) -> Array:
 def leading_singular_vectors(points: Array, count: int) -> Array:
     """The first `count` columns of V in Y = U S V', one row per point; fewer if Y has lower rank, but at least one."""
     vectors, values, _ = np.linalg.svd(points, full_matrices=False)
-    return vectors[:, : np.clip(np.count_nonzero(values > NULL * values[0]), 1, count)]
+    return vectors[:, : np.clip(np.count_nonzero(values > RANK_TOLERANCE * values[0]), 1, count)]
 
 
 def varying_axes(points: Array) -> Array:
