@@ -51,7 +51,7 @@ def test_the_plots_page():
 def test_the_page_for_ones_own_data():
     names = follow("own-data.md")
     assert names["result"].motions == 3 and names["static"].mean() > 0.4
-    assert len(rows("static.csv")) > 1000 and list(Path("masks/runs").glob("*.mp4"))
+    assert len(rows("static.csv")) > 1000 and list(Path("results/clip/runs").glob("*.mp4"))
 
 
 def test_the_report_page():
