@@ -48,7 +48,7 @@ def warn_of_omissions(folder: OutputFolder, contents: Contents) -> None:
     for message in contents.damaged:
         log.error(message)
     if contents.source:
-        log.info(f"read {contents.source}, as {folder.runs} has no runs; only those hold the tracks to draw")
+        log.info(f"read {contents.source}, as {folder.runs} has no runs; it holds no tracks to draw")
     else:
         _warn_of_missing_runs(folder)
     if contents.superseded:

@@ -69,6 +69,12 @@ def test_the_summary_and_charts(page, report):
     assert page.texts("#penalty text[text-anchor=end]") == ["10", "100", "1000"]
 
 
+def test_a_run_without_tracks_says_why_it_has_no_pictures(page, tmp_path):
+    page.open(report_of(tmp_path, [with_mistakes(0, "cars2", "fixed").brief()]))
+    page.all("#runs tbody button")[0].click()
+    assert "no pictures" in page.texts("#detail p")[-1]
+
+
 def test_a_sweep_is_ranked_and_perturbed_runs_make_curves(page, report, tmp_path):
     page.open(report)
     assert not page.all("#ranking, #robustness, [href='#ranking'], [href='#robustness']")

@@ -262,7 +262,10 @@ function showRun(run) {
     button.onclick = () => neighbour && showRun(neighbour);
   }
   if (!$("dialog").open) $("dialog").showModal();
-  if (!picture) return;
+  if (!picture) {
+    if (run.status !== "failed") detail.append(html("p", { class: "note" }, "There are no pictures: this folder does not hold the run's tracks."));
+    return;
+  }
 
   const keys = picture.legend.map(([label, words]) => key(words, label === null ? null : mark(lookOf(label), 7, 7, 5)));
   if (picture.wrong) keys.push(key(picture.wrong, mark({ shape: "o" }, 7, 7, 6, RING)));
