@@ -11,6 +11,7 @@ from ssc_cli.video.clip import Box, Size
 from ssc_cli.video.working_size import rescale, working_size
 
 BACKGROUND, UNKNOWN = 0, 255  # As in DAVIS's masks. A mover's value is its label.
+_LONG_LIFE = 0.75  # A quantile over the observations of moving tracks.
 _CELL = 8  # Pixels between the nodes of an interpolated motion.
 
 
@@ -32,6 +33,7 @@ class LabelledTracks:
         values = np.where(labels > 0, np.minimum(labels, UNKNOWN), UNKNOWN)
         self.values = np.where(np.isin(labels, backgrounds), BACKGROUND, values).astype(np.uint8)
         self.track = tracks.track()
+        self.lifetimes = _relative_lifetimes(tracks.lengths(), ~np.isin(self.values, (BACKGROUND, UNKNOWN)))
         self._by_frame = np.argsort(tracks.frame.astype(np.uint16), kind="stable").astype(np.int32)
         self._starts = np.append(0, np.cumsum(np.bincount(tracks.frame, minlength=tracks.frames)))
 
@@ -71,3 +73,10 @@ class LabelledTracks:
     def _positions(self, rows: Array) -> Array:
         xy = rescale(self.tracks.xy.take(rows, axis=0), self.clip_size, self.size)
         return xy.clip(0, np.subtract(self.size, 1))  # Noise that was added to a track may take it off the image.
+
+
+def _relative_lifetimes(lengths: Array, moving: Array) -> Array:
+    """(N,) the logarithm of each track's length over that of a long-lived moving one."""
+    own = lengths[moving]
+    long_life = np.quantile(own, _LONG_LIFE, weights=own, method="inverted_cdf") if len(own) else 1
+    return np.log(lengths / long_life, dtype=np.float32)

@@ -15,8 +15,8 @@ from ssc_cli.video.labelled_tracks import BACKGROUND, LabelledTracks
 from ssc_cli.video.threads import in_order
 from ssc_cli.video.working_size import shrink
 
-_MEMORY = 0.35  # The weight of the frames before, carried along the movers' motion.
-_SPREAD = 400.0
+_MEMORY = 0.3  # The weight of the frames before, carried along the movers' motion.
+_SPREAD = 700.0
 
 
 class Masked(NamedTuple):

@@ -67,6 +67,14 @@ class Energy:
         entropy = _entropy(bodies) + _entropy(movers, MOST_NATS)
         return sum(map(self._of_body, bodies)) + sum(map(self._of_mover, movers)) + self.weights.entropy * entropy
 
+    def grouping_of(self, labels: Array) -> tuple[Array, Grouping]:
+        """Given labels for all the problem's tracks: the groups that have a motion here, and their grouping.
+
+        The tracks of the other groups get the label past the last.
+        """
+        own, (groups, bodies) = labels[self.window.tracks], self.window.bodies_of(labels)
+        return groups, Grouping(np.where(np.isin(own, groups), groups.searchsorted(own), len(groups)), bodies)
+
     def boundaries(self, grouping: Grouping) -> Boundaries:
         return boundaries(grouping.labels, grouping.costs(), self.graph, self.window.near, self.window.noise)
 

@@ -9,6 +9,7 @@ from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.energy import Energy
 from ssc_cli.solvers.consensus.merging import merge_groups
 from ssc_cli.solvers.consensus.parallel import Map
+from ssc_cli.solvers.consensus.scenery import without_scenery
 from ssc_cli.solvers.consensus.voting import Block, evidence, summed, vote
 
 SPLIT = 8  # Tracks that must leave a group together to start a new one.
@@ -34,7 +35,7 @@ def join(energies: Sequence[Energy], local: Sequence[Array], graph: csr_array, m
         labels = merge_groups(energies, _reassigned(energies, labels, graph, each), motions, each)
         for energy in energies:
             energy.window.keep_only(energy.window.bodies_of(labels)[1])
-    return labels
+    return labels if motions else without_scenery(energies, labels)
 
 
 def _carried_on(earlier: Array, local: Array, graph: csr_array, unused: int) -> Array:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from ssc_cli.model import Array
-from ssc_cli.solvers.consensus.energy import Energy, Grouping, attachment_prices, background_of
+from ssc_cli.solvers.consensus.energy import Energy, attachment_prices, background_of
 from ssc_cli.solvers.consensus.parallel import Map
 from ssc_cli.solvers.consensus.search import Search, likely_pairs
 
@@ -25,10 +25,9 @@ class _View:
 
     def __init__(self, energy: Energy, labels: Array) -> None:
         self.energy, self.own = energy, labels[energy.window.tracks]
-        groups, self.bodies = energy.window.bodies_of(labels)
+        groups, grouping = energy.grouping_of(labels)
         self.groups: list[int] = groups.tolist()
-        self.local = np.where(np.isin(self.own, groups), groups.searchsorted(self.own), len(groups))
-        grouping = Grouping(self.local, self.bodies)
+        self.local, self.bodies = grouping
         # The clip's labels were not fitted to this window's graph, so their own cut would be unfairly large.
         between = energy.boundaries(grouping._replace(labels=Search(energy).reassigned(grouping)))
         self.prices = energy.cut_prices(between) + attachment_prices(between, self.bodies)
