@@ -83,7 +83,7 @@ def _marks(points: Points, values: Array, elsewhere: int, size: Size) -> Array:
 
 
 def _changes(tracks: LabelledTracks, points: Points, frame: int, images: Mapping[int, Array], box: Box) -> list[Array]:
-    """Each pixel's change of colour if it moves as `points` do: to an earlier frame and a later, as far as they last."""
+    """Each pixel's change of colour if it moves as `points` do: to an earlier frame and to a later, if they last."""
     changes = []
     for other in {max(frame - STEP, min(images)), min(frame + STEP, max(images))} - {frame}:
         if (destinations := tracks.destinations(points, other - frame, box)) is not None:
