@@ -9,7 +9,9 @@ from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.energy import Energy
 from ssc_cli.solvers.consensus.merging import merge_groups
 from ssc_cli.solvers.consensus.parallel import Map
-from ssc_cli.solvers.consensus.scenery import without_scenery
+from ssc_cli.solvers.consensus.things import only_things
+from ssc_cli.solvers.consensus.occlusion import rejoined
+from ssc_cli.solvers.consensus.outputs import backgrounds
 from ssc_cli.solvers.consensus.voting import Block, evidence, summed, vote
 
 SPLIT = 8  # Tracks that must leave a group together to start a new one.
@@ -36,6 +38,14 @@ def join(energies: Sequence[Energy], local: Sequence[Array], graph: csr_array, m
         for energy in energies:
             energy.window.keep_only(energy.window.bodies_of(labels)[1])
     return labels if motions else without_scenery(energies, labels)
+
+
+def without_scenery(energies: Sequence[Energy], labels: Array) -> Array:
+    if labels.max() < 2:
+        return labels
+    windows = [energy.window for energy in energies]
+    still = backgrounds(windows, labels)
+    return only_things(energies, rejoined(windows, labels, list(still)), still)
 
 
 def _carried_on(earlier: Array, local: Array, graph: csr_array, unused: int) -> Array:

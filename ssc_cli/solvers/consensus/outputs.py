@@ -9,8 +9,8 @@ from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.window import Window
 
 
-def backgrounds(windows: Sequence[Window], labels: Array) -> list[int]:
-    """For each shot, the group with the largest extent over its windows. The largest of these comes first.
+def backgrounds(windows: Sequence[Window], labels: Array) -> dict[int, int]:
+    """{group: shot} for each shot's group with the largest extent over its windows. The largest of these comes first.
 
     Something that fills the view ends all of the background's tracks. So a group is a background too if, for most
     of its life, it has the largest extent and the shot's background is out of view.
@@ -19,13 +19,14 @@ def backgrounds(windows: Sequence[Window], labels: Array) -> list[int]:
     totals: dict[int, Counter[int]] = defaultdict(Counter)
     for window in windows:
         groups, bodies = window.bodies_of(labels)
-        seen.append(Counter(dict(zip(groups.tolist(), (body.extent for body in bodies), strict=True))))
-        totals[window.span.shot].update(seen[-1])
-    widest = sorted((extents.most_common(1)[0] for extents in totals.values()), key=lambda item: -item[1])
-    found = [group for group, _ in widest]
-    lives = Counter(group for extents in seen for group in extents)
-    leads = Counter(extents.most_common(1)[0][0] for extents in seen if extents.keys().isdisjoint(found))
-    return found + [group for group, count in leads.items() if 2 * count > lives[group]]
+        extents = Counter(dict(zip(groups.tolist(), (body.extent for body in bodies), strict=True)))
+        seen.append((extents, window.span.shot))
+        totals[window.span.shot].update(extents)
+    shots = sorted(totals, key=lambda shot: -max(totals[shot].values()))
+    found = {totals[shot].most_common(1)[0][0]: shot for shot in shots}
+    lives = Counter(group for extents, _ in seen for group in extents)
+    leads = Counter((extents.most_common(1)[0][0], shot) for extents, shot in seen if extents.keys().isdisjoint(found))
+    return found | {group: shot for (group, shot), count in leads.items() if 2 * count > lives[group]}
 
 
 def stored_maps(windows: Sequence[Window], labels: Array, wanted: Array) -> tuple[Array, Array]:

@@ -1,0 +1,84 @@
+"""Groups that fit a motion of their own, and so survive the search, but are no things: scenery, and parts of things."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ssc_cli.model import Array
+from ssc_cli.solvers.consensus.energy import Energy
+
+EDGE_PENALTY = 14.0  # Salience falls by this times the share of a group's tracks at the edge of the image.
+# Scenery has less salience than SALIENT, and OUTDONE less than some mover that is at least COMPARABLE in size.
+SALIENT, OUTDONE, COMPARABLE = 0.5, 2.0, 0.25
+LARGE = 0.2  # Of all moving tracks. A smaller group is spared: a distant car at the edge looks the same.
+# A part's mean touch with its whole, and the most that it has of the whole's windows and of its tracks.
+TOUCHING, BRIEF, SMALL = 0.5, 0.75, 0.3
+
+
+@dataclass
+class _Mover:
+    """Sums over the windows in which it has a motion."""
+
+    shot: int = 0
+    windows: int = 0
+    size: int = 0
+    at_edge: float = 0.0
+    contrast: float = 0.0
+    """Its size times the squared difference in steps across its boundary with the background, over the noise."""
+    touch: Counter[int] = field(default_factory=Counter)
+    """With each other mover."""
+
+    @property
+    def salience(self) -> float:
+        """Squares let the windows in which it moves outweigh those in which it waits."""
+        return float(np.log(1 + self.contrast / self.size) / 2 - EDGE_PENALTY * self.at_edge / self.size)
+
+
+def only_things(energies: Sequence[Energy], labels: Array, backgrounds: dict[int, int]) -> Array:
+    """The labels with scenery merged into the background, and parts into their wholes.
+
+    `backgrounds` gives each background's shot.
+    """
+    movers, target = _movers(energies, labels, list(backgrounds)), np.append(np.arange(labels.max() + 1), -1)
+    for group in _scenery(movers):
+        shot = movers.pop(group).shot
+        target[group] = next((other for other in backgrounds if backgrounds[other] == shot), group)
+    for group in sorted(movers, key=lambda group: -movers[group].size):
+        wholes = (other for other, _ in movers[group].touch.most_common() if other in movers)
+        target[group] = target[next((other for other in wholes if _is_part(movers[group], other, movers)), group)]
+    return target[labels]
+
+
+def _scenery(movers: dict[int, _Mover]) -> list[int]:
+    """Water, reflections and near static things run off the image, and have a fainter motion boundary than things."""
+    found = []
+    for group, mover in movers.items():
+        rivals = [other for other in movers.values() if other.shot == mover.shot]
+        if mover.salience < SALIENT and mover.size > LARGE * sum(other.size for other in rivals):
+            best = max(other.salience for other in rivals if other.size >= COMPARABLE * mover.size)
+            found += [group] if mover.salience < best - OUTDONE else []
+    return found
+
+
+def _is_part(part: _Mover, group: int, movers: dict[int, _Mover]) -> bool:
+    """A limb stands out only now and then, and never away from its body. Another thing would come and go."""
+    whole, touching = movers[group], part.touch[group] >= TOUCHING * part.windows
+    return touching and part.windows <= BRIEF * whole.windows and part.size <= SMALL * whole.size
+
+
+def _movers(energies: Sequence[Energy], labels: Array, backgrounds: list[int]) -> dict[int, _Mover]:
+    movers: dict[int, _Mover] = defaultdict(_Mover)
+    for energy in energies:
+        window, (groups, grouping) = energy.window, energy.grouping_of(labels)
+        between, static = energy.boundaries(grouping), np.isin(groups, backgrounds)
+        contacts, slides, touch = between.contact @ static, between.slide @ static, between.touch()
+        for place in np.flatnonzero(~static):
+            mover, body = movers[int(groups[place])], grouping.bodies[place]
+            mover.shot, mover.windows, mover.size = window.span.shot, mover.windows + 1, mover.size + body.size
+            mover.at_edge += window.coverage * body.shape.at_edge
+            if contacts[place]:
+                mover.contrast += body.size * np.exp(2 * slides[place] / contacts[place]) / window.noise
+            mover.touch.update(dict(zip(groups[~static].tolist(), touch[place, ~static], strict=True)))
+    return dict(movers)
