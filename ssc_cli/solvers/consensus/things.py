@@ -19,21 +19,21 @@ TOUCHING, BRIEF, SMALL = 0.5, 0.75, 0.3
 
 @dataclass
 class _Mover:
-    """Sums over the windows in which it has a motion."""
+    """Over the windows in which it has a motion."""
 
     shot: int = 0
     windows: int = 0
     size: int = 0
     at_edge: float = 0.0
-    contrast: float = 0.0
-    """Its size times the squared difference in steps across its boundary with the background, over the noise."""
+    contrasts: list[float] = field(default_factory=list)
+    """Where it touches the background: the squared difference in steps across that boundary, over the noise."""
     touch: Counter[int] = field(default_factory=Counter)
     """With each other mover."""
 
     @property
     def salience(self) -> float:
         """Squares let the windows in which it moves outweigh those in which it waits."""
-        return float(np.log(1 + self.contrast / self.size) / 2 - EDGE_PENALTY * self.at_edge / self.size)
+        return float(np.log(np.mean(self.contrasts or [np.inf])) / 2 - EDGE_PENALTY * self.at_edge / self.size)
 
 
 def only_things(energies: Sequence[Energy], labels: Array, backgrounds: dict[int, int]) -> Array:
@@ -57,7 +57,7 @@ def _scenery(movers: dict[int, _Mover]) -> list[int]:
     for group, mover in movers.items():
         rivals = [other for other in movers.values() if other.shot == mover.shot]
         if mover.salience < SALIENT and mover.size > LARGE * sum(other.size for other in rivals):
-            best = max(other.salience for other in rivals if other.size >= COMPARABLE * mover.size)
+            best = max(other.salience for other in rivals if other.contrasts and other.size >= COMPARABLE * mover.size)
             found += [group] if mover.salience < best - OUTDONE else []
     return found
 
@@ -79,6 +79,6 @@ def _movers(energies: Sequence[Energy], labels: Array, backgrounds: list[int]) -
             mover.shot, mover.windows, mover.size = window.span.shot, mover.windows + 1, mover.size + body.size
             mover.at_edge += window.coverage * body.shape.at_edge
             if contacts[place]:
-                mover.contrast += body.size * np.exp(2 * slides[place] / contacts[place]) / window.noise
+                mover.contrasts.append(np.exp(2 * slides[place] / contacts[place]) / window.noise)
             mover.touch.update(dict(zip(groups[~static].tolist(), touch[place, ~static], strict=True)))
     return dict(movers)
