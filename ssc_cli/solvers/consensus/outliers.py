@@ -11,7 +11,7 @@ FIRST_SHARE = 0.1  # Of outliers, before any is found.
 SHARE_ROUNDS = 4
 EVIDENCE_SLOPE, EVIDENCE_OFFSET = 1.6, 4.5  # The log-likelihood ratio is linear in the statistic `unexplained`.
 EXCESS_SLOPE = 4.0  # The log-odds are also capped, at this times the logarithm of `excess` over its least value.
-RARE = 0.05  # Past this share of outliers, the cap rises by the logarithm of their share over it.
+RARE = 0.015  # Past this share of outliers, the cap rises by the logarithm of their share over it.
 
 
 class Residuals(NamedTuple):

@@ -44,7 +44,7 @@ class Consensus(Solver):
     motion_cost: float = setting(17.0, "energy of each motion; raise it for -k auto to find fewer", at_least=0)
     noise_floor: float = setting(0.7, "share of the scene's noise variance below which a fit earns no more", at_least=0)
     model_error: float = setting(0.012, "share of a step that lens and tracker may put off the model", at_least=0)
-    outlier_ratio: float = setting(5.0, "an outlier's error is at least this many times a typical track's", above=1)
+    outlier_ratio: float = setting(7.0, "an outlier's error is at least this many times a typical track's", above=1)
     search_steps: int = setting(10, "frames are skipped so that a long track makes this many steps", at_least=1)
     final_steps: int = setting(30, "the same for a second measurement of tracks whose label is in doubt", at_least=1)
     sample: int = setting(

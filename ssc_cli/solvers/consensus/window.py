@@ -26,7 +26,7 @@ LIKELIHOOD, FAINT_GAIN, PARALLAX_COST = 0.21, 8.0, 0.55
 SAME_WAY, SAME_NOISE = 0.4, 5.0
 REACH = 12  # Only so many of a track's nearest can be its companions.
 EDGE_WEIGHT = 10  # In choosing the background, a track at the edge of the image counts this many times more.
-FEWEST_MEMBERS = 6  # A group with fewer tracks in a window has no motion there.
+FEWEST_MEMBERS, FEWEST_SHARE = 6, 0.05  # A group with less than both of a window's tracks has no motion there.
 
 
 class Tolerance(NamedTuple):
@@ -113,7 +113,7 @@ class Window:
         """The groups that have a motion here, and their bodies, given labels for all the problem's tracks."""
         own = labels[self.tracks]
         groups, sizes = np.unique(own, return_counts=True)
-        groups = groups[sizes >= min(FEWEST_MEMBERS, sizes.max())]
+        groups = groups[sizes >= min(FEWEST_MEMBERS, FEWEST_SHARE * len(self), sizes.max())]
         return groups, [self.fit(own == group) for group in groups]
 
     def measure(self, steps: Array, bodies: list[Body]) -> list[Misfits]:
