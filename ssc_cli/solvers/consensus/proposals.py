@@ -66,11 +66,12 @@ def choose_grouping(
         polished = [(energy(grouping), grouping) for grouping in map(search.polish, [ranked[0], *others][:FINALISTS])]
         best = min(polished, key=_energy)
         met += polished
-    # With k given, missing a body means that another was split in two. So merge a pair before looking for it.
-    look_again = search.swapped if motions and len(best[1].bodies) > 1 else search.misfits_apart
-    for move in (search.movers_split, look_again) if doubtful else (search.movers_split,):
-        if ((labels := move(best[1])) != best[1].labels).any():
-            best = min(best, best_from(labels), key=_energy)
+    if ((labels := search.movers_split(best[1])) != best[1].labels).any():
+        best = min(best, best_from(labels), key=_energy)
+    if doubtful or search.has_misfits(best[1]):
+        # With k given, missing a body means that another was split in two. So merge a pair before looking for it.
+        look_again = search.swapped if motions and len(best[1].bodies) > 1 else search.misfits_apart
+        best = min(best, best_from(look_again(best[1])), key=_energy)
     agreed = len(ranked) - len(others) >= agreement
     return Verdict(best[1], [value for value, _ in proposals], agreed, _with_probabilities(met, size))
 

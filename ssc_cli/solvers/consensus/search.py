@@ -18,6 +18,7 @@ PARTNERS = 2  # A group is tried with this many groups whose motions suit it bes
 # A merge is taken without trying the others if it gains this much, and costs at most this much apart from the cut.
 CLEAR_GAIN, SMALL_RISE = 20.0, 30.0
 SEEDS, SEED_SIZE = 2, 8  # New groups tried where tracks fit worst.
+GLARING = 7.0  # An excess cost for each of their tracks that always calls for them.
 
 
 @dataclass(frozen=True)
@@ -68,17 +69,16 @@ class Search:
 
     def misfits_apart(self, grouping: Grouping) -> Array:
         """The labels with new groups where tracks that move alike fit their motion worst, as a missed body's do."""
-        window, labels = self.energy.window, grouping.labels.copy()
-        tracks, scale = np.arange(len(labels)), np.sqrt(window.counts)  # Costs grow as the root of a track's length.
-        costs = grouping.costs()[labels, tracks] / scale
-        typical = np.array([np.median(costs[labels == label]) for label in range(len(grouping.bodies))])
-        excess = (costs - typical[labels]) * scale
-        alike = np.take_along_axis(window.near.indices, window.near.differences.argsort(axis=1), axis=1)
-        patches = np.column_stack([tracks, alike[:, : SEED_SIZE - 1]])
+        labels, (patches, excess) = grouping.labels.copy(), self._excess(grouping)
         for seed in range(SEEDS):
             worst = patches[np.median(excess[patches], axis=1).argmax()]
             labels[worst], excess[worst] = len(grouping.bodies) + seed, 0
         return labels
+
+    def has_misfits(self, grouping: Grouping) -> bool:
+        """Whether some tracks that move alike fit so badly that a group of their own could pay."""
+        patches, excess = self._excess(grouping)
+        return bool(np.median(excess[patches], axis=1).max() > GLARING)
 
     def swapped(self, grouping: Grouping) -> Array:
         return self.misfits_apart(self._merge_cheapest(grouping))
@@ -87,6 +87,15 @@ class Search:
         window = self.energy.window
         bodies = [window.fit_thoroughly(grouping.labels == label) for label in range(len(grouping.bodies))]
         return self.refine(grouping.labels, bodies, len(bodies))
+
+    def _excess(self, grouping: Grouping) -> tuple[Array, Array]:
+        """Each track with the neighbours that move most like it, and how far its cost exceeds its group's usual one."""
+        window, labels = self.energy.window, grouping.labels
+        tracks, scale = np.arange(len(labels)), np.sqrt(window.counts)  # Costs grow as the root of a track's length.
+        costs = grouping.costs()[labels, tracks] / scale
+        typical = np.array([np.median(costs[labels == label]) for label in range(len(grouping.bodies))])
+        alike = np.take_along_axis(window.near.indices, window.near.differences.argsort(axis=1), axis=1)
+        return np.column_stack([tracks, alike[:, : SEED_SIZE - 1]]), (costs - typical[labels]) * scale
 
     def _fitted(self, labels: Array, starts: list[Body] | None) -> Grouping:
         present = np.bincount(labels).nonzero()[0]
