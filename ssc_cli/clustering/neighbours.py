@@ -42,8 +42,12 @@ def nearest(queries: Array, references: Array, count: int) -> Array:
 
 def neighbourhoods(points: Array, count: int) -> Array:
     """(N, 1 + count) indices: each point itself, then its nearest others."""
-    found, itself = nearest(points, points, 1 + count), np.arange(len(points))
-    # An equal point may have taken the first place.
+    return itself_first(nearest(points, points, 1 + count))
+
+
+def itself_first(found: Array) -> Array:
+    """Each point's ranking of all points, put right where an equal point has taken the first place."""
+    itself = np.arange(len(found))
     found = np.where(found == itself[:, None], found[:, :1], found)
     found[:, 0] = itself
     return found

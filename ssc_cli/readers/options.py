@@ -50,7 +50,7 @@ class ReadOptions:
 
     def side_files(self) -> dict[str, Path]:
         """The other files that are read with the input, by the field that names each."""
-        masks = {"visible": Path(self.visible or ""), "occluded": Path(self.occluded or "")}
+        masks = {field: Path(name) for field, name in (("visible", self.visible), ("occluded", self.occluded)) if name}
         files = {field: path for field, path in masks.items() if path.suffix.lower() in ARRAY_SUFFIXES | TEXT_SUFFIXES}
         return files | ({"truth": Path(self.truth)} if self.truth else {})
 

@@ -17,7 +17,7 @@ _CROWD_SHARE, _FEWEST_IN_A_CROWD = 0.1, 10
 """Tracks too short or too fast to show a leap count when this many of them meet. Fewer may be wrong matches."""
 _MOST_CANDIDATES = 8
 _MOST_VISITORS = 2000
-_SAMPLED_TRACKS = 64
+_SAMPLED_TRACKS = 32
 _BLOCK_POSITIONS = 2**14
 
 

@@ -20,7 +20,7 @@ from ssc_cli.readers.failures import damaged, parsing
 from ssc_cli.readers.limits import check_array
 
 _LISTED_BYTES = 1024
-_MOST_BYTES_REMEMBERED = 2**28
+_MOST_BYTES_COPIED, _MOST_BYTES_REMEMBERED = 2**22, 2**28
 _HOPKINS_RELEASE = re.compile(rb"MATLAB 5.0 MAT-file, Platform: \w+, Created on: .* 200[67]\b")
 
 
@@ -46,15 +46,15 @@ class MatFile(Store):
 
     def __init__(self, path: Path, file: BinaryIO, header: bytes) -> None:
         self.path, self.file, self.order = path, file, "<" if header.endswith(b"IM") else ">"
-        self.always_labelled = bool(_HOPKINS_RELEASE.match(header))
-        self.shapes, self.groups, self.positions, self.cell_arrays = {}, [], {}, set()
+        self.header, self.always_labelled = header, bool(_HOPKINS_RELEASE.match(header))
+        self.shapes, self.groups, self.spans, self.cell_arrays = {}, [], {}, set()
         with parsing():
             for position, length in variable_spans(file, self.order):
                 file.seek(position)
                 # One variable at a time, because whosmat fails on a MATLAB object, such as a string or a table.
                 with suppress(TypeError):
                     name, shape, matlab_class = _listed(header + file.read(min(length, _LISTED_BYTES)))
-                    self.positions[name] = position
+                    self.spans[name] = position, length
                     if matlab_class in ("cell", "struct"):
                         self.groups.append(name)
                         self.cell_arrays |= {name} if matlab_class == "cell" else set()
@@ -65,24 +65,29 @@ class MatFile(Store):
         with parsing():
             for name in names:
                 check_array(self.shapes[name])
-                check_tags(self.file, self.positions[name], self.order)
-            found = loadmat(self.file, variable_names=names)
-            return {name: dense(found[name]) for name in names}
+            return {name: dense(self._load(name)) for name in names}
 
     def open(self, group: str) -> list[Store]:
         status = os.fstat(self.file.fileno())
         with parsing():
-            check_tags(self.file, self.positions[group], self.order)
+            check_tags(self.file, self.spans[group][0], self.order)
             if status.st_size > _MOST_BYTES_REMEMBERED:
-                return _structs(loadmat(self.file, variable_names=[group])[group])
+                return _structs(self._load(group))
             return _remembered_structs(self.path, group, (status.st_ino, status.st_size, status.st_ctime_ns))
 
     def cells(self, group: str) -> Cells | None:
         if group not in self.cell_arrays:
             return None
         with parsing():
-            check_tags(self.file, self.positions[group], self.order)
-            return _cells(loadmat(self.file, variable_names=[group])[group])
+            return _cells(self._load(group))
+
+    def _load(self, name: str) -> Array:
+        position, length = self.spans[name]
+        check_tags(self.file, position, self.order)
+        self.file.seek(position)
+        # Given the whole file, loadmat inflates the start of each variable that it skips, which doubles its time.
+        source = BytesIO(self.header + self.file.read(length)) if length <= _MOST_BYTES_COPIED else self.file
+        return loadmat(source, variable_names=[name])[name]
 
 
 class Struct(Store):

@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.energy import Energy
 from ssc_cli.solvers.consensus.merging import merge_groups
-from ssc_cli.solvers.consensus.parallel import Map
-from ssc_cli.solvers.consensus.things import only_things
 from ssc_cli.solvers.consensus.occlusion import rejoined
 from ssc_cli.solvers.consensus.outputs import backgrounds
+from ssc_cli.solvers.consensus.parallel import Map
+from ssc_cli.solvers.consensus.things import only_things
 from ssc_cli.solvers.consensus.voting import Block, evidence, summed, vote
 
 SPLIT = 8  # Tracks that must leave a group together to start a new one.
@@ -37,10 +37,11 @@ def join(energies: Sequence[Energy], local: Sequence[Array], graph: csr_array, m
         labels = merge_groups(energies, _reassigned(energies, labels, graph, each), motions, each)
         for energy in energies:
             energy.window.keep_only(energy.window.bodies_of(labels)[1])
-    return labels if motions else without_scenery(energies, labels)
+    return labels if motions else _things(energies, labels)
 
 
-def without_scenery(energies: Sequence[Energy], labels: Array) -> Array:
+def _things(energies: Sequence[Energy], labels: Array) -> Array:
+    """What the whole clip shows of a group, and no window does. It takes two movers to compare."""
     if labels.max() < 2:
         return labels
     windows = [energy.window for energy in energies]

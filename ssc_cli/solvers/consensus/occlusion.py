@@ -23,7 +23,7 @@ class _State(NamedTuple):
     """Of a group, in one step or in several: each array may have a leading axis."""
 
     frame: Array
-    count: Array
+    seen: Array
     radius: Array
     position: Array
     velocity: Array
@@ -44,7 +44,8 @@ class _Life(NamedTuple):
 def rejoined(windows: Sequence[Window], labels: Array, still: list[int]) -> Array:
     """The labels with each mover that continues an earlier one merged into it. `still` lists the backgrounds."""
     lives = sorted(_lives(windows, labels, still), key=lambda life: life.first)
-    target, open_ended = np.append(np.arange(labels.max() + 1), -1), []
+    target = np.append(np.arange(labels.max() + 1), -1)
+    open_ended: list[_Life] = []
     for life in lives:
         open_ended = [
             earlier
@@ -81,13 +82,13 @@ def _lives(windows: Sequence[Window], labels: Array, still: list[int]) -> Iterat
             seen[group, window.span.shot].append(_states(window, own == group, background))
     for (group, shot), parts in seen.items():
         states = _State(*map(np.concatenate, zip(*parts, strict=True)))
-        steps = np.flatnonzero(states.count >= max(FEWEST_SEEN, IN_VIEW * states.count.max()))
+        steps = np.flatnonzero(states.seen >= max(FEWEST_SEEN, IN_VIEW * states.seen.max()))
         steps = steps[states.frame[steps].argsort()]
         if len(steps) and (first := states.frame[steps[0]]) < (last := states.frame[steps[-1]]):
             start, end = (
                 _State(*(row[some].mean(axis=0) for row in states)) for some in (steps[:END_STEPS], steps[-END_STEPS:])
             )
-            yield _Life(group, shot, first, last, states.radius[states.count.argmax()] + 1e-9, start, end)
+            yield _Life(group, shot, first, last, states.radius[states.seen.argmax()] + 1e-9, start, end)
 
 
 def _states(window: Window, members: Array, background: Array) -> _State:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
-from ssc_cli.clustering.neighbours import argmax, neighbourhoods
+from ssc_cli.clustering.neighbours import argmax, itself_first, largest_in_rows, neighbourhoods
 from ssc_cli.jit import kernel, subroutine
 from ssc_cli.linear_systems import solve_positive_definite
 from ssc_cli.model import Array, Problem, Solution
@@ -59,12 +59,11 @@ class GreedyNeighbor(Solver):
         lifted = np.column_stack([problem.points, np.full(size, self.lift)])
         lengths = np.maximum(np.linalg.norm(lifted, axis=1), 1e-12)
         unit = lifted / lengths[:, None]
-        close = neighbourhoods(unit, self.nearest)
 
         wanted = min(self.neighbors, size - 1)
         members, weights = np.zeros((size, wanted), np.int64), np.zeros((size, wanted))
         counts, tried = np.zeros(size, np.int64), np.zeros(size, np.int64)
-        for rows, pool, gram, local in self._pools(unit, close):
+        for rows, pool, gram, local in self._pools(unit):
             pairs = np.column_stack([local[:, 0], self._l1_start(gram, local)])
             found = members[rows], weights[rows], counts[rows], tried[rows]
             _grow(gram, len(pool), pairs, self.basis, self.drop, self.max_iterations, *found)
@@ -74,24 +73,28 @@ class GreedyNeighbor(Solver):
         used, starts = np.arange(wanted) < counts[:, None], np.append(0, counts.cumsum())
         weights *= lengths[:, None] / lengths[members]
         coefficients = csc_array((weights[used], members[used], starts), shape=(size, size))
-        links = csc_array((np.ones(starts[-1]), members[used], starts), shape=(size, size))
         return Solution(
-            affinity=links + links.T,
+            # The pipeline takes the mean of this and its transpose, which is Z + Z'.
+            affinity=csr_array((np.full(starts[-1], 2.0), members[used], starts), shape=(size, size)),
             coefficients=coefficients,
             iterations=round(tried.mean()),
             converged=bool((counts == wanted).all()),
             objective=pose_program(problem.points, ALPHA, affine=True).objective(coefficients),
         )
 
-    def _pools(self, unit: Array, close: Array) -> Iterator[Pool]:
+    def _pools(self, unit: Array) -> Iterator[Pool]:
         """For each block of points: the first `candidates` points, a random sample, and those nearest to the block."""
         size, sample = len(unit), min(len(unit), max(self.candidates, self.neighbors + 1))
-        step = size if sample == size else BLOCK
-        room = min(size, sample + step * close.shape[1])
+        if sample == size:  # One pool holds all points. They have unit length, so its products also rank distances.
+            gram = unit @ unit.T
+            yield Pool(slice(0, size), np.arange(size), gram, itself_first(largest_in_rows(gram, 1 + self.nearest)))
+            return
+        close = neighbourhoods(unit, self.nearest)
+        room = min(size, sample + BLOCK * close.shape[1])
         pooled, gram = unit[:room].copy(), np.empty((room, room))
         np.matmul(unit[:sample], unit[:sample].T, out=gram[:sample, :sample])
-        for first in range(0, size, step):
-            rows = slice(first, first + step)
+        for first in range(0, size, BLOCK):
+            rows = slice(first, first + BLOCK)
             pool = np.append(np.arange(sample), np.unique(close[rows][close[rows] >= sample]))
             added = slice(sample, len(pool))
             pooled[added] = unit[pool[added]]
