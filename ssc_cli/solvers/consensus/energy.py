@@ -48,6 +48,11 @@ def background_of(bodies: Sequence[Body]) -> int:
     return extents.index(max(extents))
 
 
+def movers_of(bodies: Sequence[Body]) -> list[Body]:
+    background = background_of(bodies)
+    return [*bodies[:background], *bodies[background + 1 :]]
+
+
 @dataclass(frozen=True)
 class Energy:
     window: Window
@@ -62,8 +67,7 @@ class Energy:
 
     def of_bodies(self, bodies: Sequence[Body]) -> float:
         """All terms but those on the boundaries."""
-        movers = list(bodies)
-        del movers[background_of(bodies)]
+        movers = movers_of(bodies)
         entropy = _entropy(bodies) + _entropy(movers, MOST_NATS)
         return sum(map(self._of_body, bodies)) + sum(map(self._of_mover, movers)) + self.weights.entropy * entropy
 

@@ -11,7 +11,7 @@ from ssc_cli.clustering.embedding import embed
 from ssc_cli.clustering.overlap import overlaps
 from ssc_cli.clustering.spectral import labels_from_embedding
 from ssc_cli.model import Array
-from ssc_cli.solvers.consensus.energy import Energy, Grouping
+from ssc_cli.solvers.consensus.energy import Energy, Grouping, movers_of
 from ssc_cli.solvers.consensus.search import Search
 
 # Each graph in turn is cut into this many pieces more than the motions sought, so that small bodies get their own.
@@ -66,8 +66,8 @@ def choose_grouping(
         polished = [(energy(grouping), grouping) for grouping in map(search.polish, [ranked[0], *others][:FINALISTS])]
         best = min(polished, key=_energy)
         met += polished
-    if ((labels := search.movers_split(best[1])) != best[1].labels).any():
-        best = min(best, best_from(labels), key=_energy)
+    if any(body.shape.pieces > 1 for body in movers_of(best[1].bodies)):
+        best = min(best, best_from(search.movers_split(best[1])), key=_energy)
     if doubtful or search.has_misfits(best[1]):
         # With k given, missing a body means that another was split in two. So merge a pair before looking for it.
         look_again = search.swapped if motions and len(best[1].bodies) > 1 else search.misfits_apart
