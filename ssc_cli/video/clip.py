@@ -17,6 +17,7 @@ Box = tuple[slice, slice]
 
 FEWEST_FRAMES, MOST_FRAMES = 2, 10_000
 SHORTEST_SIDE, LONGEST_SIDE = 32, 8192
+MOST_THREADS = 8  # Each holds frames in memory, and the steps that must run in order leave no work for more.
 DEFAULT_RATE = 24  # Frames a second, where the source has no times.
 
 

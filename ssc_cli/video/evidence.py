@@ -20,7 +20,6 @@ from ssc_cli.video.smoothing import Smoother, colour_distance
 STEP = 2  # Frames to the images that the motions are checked against.
 CERTAIN = 3.0  # Log odds are clipped here, so that no pixel outvotes a region.
 _VOTES, _LIFETIME, _DISTANCE, _COLOUR, _BACKGROUND_MOTION, _OWN_MOTION = 2.3, 1.9, -0.125, 1.75, 2.2, -1.1
-_PRIOR = 0.0
 _MARGIN = 30  # Pixels around the moving tracks that may belong to a mover.
 _EDGE_SCALE, _VOTE_SPREAD = 2.3, 3000.0
 _NOISE = 2.0  # Of a colour distance between frames.
@@ -62,7 +61,7 @@ def gather(tracks: LabelledTracks, colours: ColourModel, frame: int, images: Map
     lead = (in_favour - against) / voters
 
     distance = cv2.distanceTransform((marks <= BACKGROUND).view(np.uint8), cv2.DIST_L2, 3)
-    log_odds = _PRIOR + _VOTES * lead + _LIFETIME * lifetime / voters + _DISTANCE * distance
+    log_odds = _VOTES * lead + _LIFETIME * lifetime / voters + _DISTANCE * distance
     log_odds += _COLOUR * colours.log_odds(frame, image)
     if changes := _changes(tracks, still, frame, images, box):
         residual = np.minimum(changes[0], changes[-1])  # Background beside a mover is hidden on one side only.

@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from ssc_cli.model import Array
-from ssc_cli.video.clip import Box
-from ssc_cli.video.threads import MOST_THREADS
+from ssc_cli.video.clip import MOST_THREADS, Box
 
 
 class Flow(NamedTuple):

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from ssc_cli.model import Array
+from ssc_cli.threads import in_order
 from ssc_cli.video.clip import Clip, Frame, Size
 from ssc_cli.video.colour_model import ColourModel
 from ssc_cli.video.evidence import CERTAIN, STEP, Evidence, gather
 from ssc_cli.video.labelled_tracks import BACKGROUND, LabelledTracks
-from ssc_cli.video.threads import in_order
 from ssc_cli.video.working_size import shrink
 
 _MEMORY = 0.3  # The weight of the frames before, carried along the movers' motion.
@@ -43,7 +43,7 @@ def masked_frames(clip: Clip, tracks: LabelledTracks, colours: Array, threads: i
     """`colours` is each track's, in CIELAB. Only a few frames are in memory at a time."""
     before = None
     judge = partial(_judge, tracks, ColourModel(tracks, colours))
-    for frame, evidence in in_order(judge, _with_neighbours(clip.frames(), tracks.size), threads):
+    for frame, evidence in in_order(judge, _with_neighbours(clip.frames(), tracks.size), threads=threads):
         if evidence is None:
             before = None
         else:

@@ -9,12 +9,12 @@ import av
 
 from ssc_cli.model import Array
 from ssc_cli.resources import single_threaded_opencv
-from ssc_cli.video.clip import Size
+from ssc_cli.threads import in_order
+from ssc_cli.video.clip import MOST_THREADS, Size
 from ssc_cli.video.encoding import encode_mask, mask_name, video_frame, video_writer
 from ssc_cli.video.labelled_tracks import LabelledTracks
 from ssc_cli.video.masks import Masked, masked_frames
 from ssc_cli.video.overlay import overlay
-from ssc_cli.video.threads import in_order
 from ssc_cli.video.tracked_clip import TrackedClip
 
 
@@ -31,7 +31,8 @@ def render(
     clip = sequence.clip
     tracks = LabelledTracks(sequence.observations(), clip.size, labels, list(backgrounds))
     finish = partial(_finish, tracks.size, mask_folder is not None, overlay_file is not None)
-    finished = in_order(finish, masked_frames(clip, tracks, sequence.colours, threads), threads)
+    threads = min(threads, MOST_THREADS)
+    finished = in_order(finish, masked_frames(clip, tracks, sequence.colours, threads), threads=threads)
     with single_threaded_opencv(), ExitStack() as stack:
         add = overlay_file and stack.enter_context(video_writer(overlay_file, clip.size))
         for number, (mask, png, painted, seconds) in enumerate(finished, clip.numbers.start):

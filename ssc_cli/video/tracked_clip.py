@@ -17,7 +17,7 @@ from ssc_cli.video.tracker import follow
 _STILL_SIZE = (720, 720)  # At most.
 
 
-@dataclass(frozen=True, eq=False, init=False, kw_only=True)
+@dataclass(frozen=True, eq=False, init=False, repr=False, kw_only=True)
 class TrackedClip(Sequence):
     clip: Clip
     true_masks: MaskFolder | None

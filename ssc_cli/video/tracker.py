@@ -16,12 +16,12 @@ from ssc_cli.errors import InputError
 from ssc_cli.model import Array
 from ssc_cli.observations import Observations
 from ssc_cli.resources import single_threaded_opencv
+from ssc_cli.threads import in_order
 from ssc_cli.video.black_bars import picture_box
-from ssc_cli.video.clip import Box, Size
+from ssc_cli.video.clip import MOST_THREADS, Box, Size
 from ssc_cli.video.flow import Flow, flow_between
 from ssc_cli.video.patches import refined, unfounded
 from ssc_cli.video.seeds import Candidates, Grid
-from ssc_cli.video.threads import in_order
 from ssc_cli.video.working_size import inside, rescale, sample, shrink, working_size
 
 _SHORTEST_TRACK = 3  # Frames. Flow that passes the checks only once is too often wrong.
@@ -74,7 +74,7 @@ def _by_frame(images: Iterable[Array], size: Size, threads: int) -> Iterator[_Po
     pictures = (_picture(shrink(image, size)) for image in images)
     points = _Points(np.empty(0, np.int32), np.empty((0, 2), np.float32), np.empty((0, 3), np.float32))
     step = None
-    for step in in_order(partial(_step, grid), pairwise(pictures), threads):
+    for step in in_order(partial(_step, grid), pairwise(pictures), threads=min(threads, MOST_THREADS)):
         new = step.candidates.away_from(points.xy)
         born = (started + np.arange(len(new), dtype=np.int32), new, sample(step.before.lab, new))
         points = _Points(*map(np.concatenate, zip(points, born, strict=True)))

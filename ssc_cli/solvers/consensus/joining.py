@@ -10,9 +10,9 @@ from ssc_cli.solvers.consensus.energy import Energy
 from ssc_cli.solvers.consensus.merging import merge_groups
 from ssc_cli.solvers.consensus.occlusion import rejoined
 from ssc_cli.solvers.consensus.outputs import backgrounds
-from ssc_cli.solvers.consensus.parallel import Map
 from ssc_cli.solvers.consensus.things import only_things
 from ssc_cli.solvers.consensus.voting import Block, evidence, summed, vote
+from ssc_cli.threads import Map
 
 SPLIT = 8  # Tracks that must leave a group together to start a new one.
 CARRIERS = 3  # Tracks that must be seen again to carry a label on to the new tracks beside them.

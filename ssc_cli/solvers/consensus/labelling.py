@@ -12,12 +12,12 @@ from ssc_cli.observations import Observations
 from ssc_cli.solvers.consensus.colours import colour_scores, colour_weights
 from ssc_cli.solvers.consensus.neighbourhood import NEIGHBOURS, NONE, neighbours
 from ssc_cli.solvers.consensus.outliers import Residuals, outlier_odds, residuals
-from ssc_cli.solvers.consensus.parallel import Map
 from ssc_cli.solvers.consensus.sampling import Sample
 from ssc_cli.solvers.consensus.schedule import Schedule
 from ssc_cli.solvers.consensus.steps import NEXT_X, SEEN, X, make_steps, positions_at, step_counts
 from ssc_cli.solvers.consensus.voting import Block, evidence, summed, vote
 from ssc_cli.solvers.consensus.window import Window
+from ssc_cli.threads import Map
 
 BLOCK_STEPS = 30_000  # A block of tracks with this many steps stays in the processor's cache.
 CLOSE = 2.0  # A smaller margin, for each window of a track's life, is a close call: votes could overturn it.

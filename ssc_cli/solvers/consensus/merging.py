@@ -8,8 +8,8 @@ import numpy as np
 
 from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.energy import Energy, attachment_prices, background_of
-from ssc_cli.solvers.consensus.parallel import Map
 from ssc_cli.solvers.consensus.search import Search, likely_pairs
+from ssc_cli.threads import Map
 
 # The most that one window can count for merging a mover into the background, since things may stand still.
 STANDING = 20.0

@@ -1,6 +1,7 @@
 """The default solver: graphs propose groupings in each window of frames, and rigid motions refine, choose and join."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -14,12 +15,12 @@ from ssc_cli.solvers.consensus.energy import Energy, Weights
 from ssc_cli.solvers.consensus.joining import clip_graph, join
 from ssc_cli.solvers.consensus.labelling import Labeller
 from ssc_cli.solvers.consensus.outputs import backgrounds, stored_maps
-from ssc_cli.solvers.consensus.parallel import Map, mapping
 from ssc_cli.solvers.consensus.preference import preference_graph
 from ssc_cli.solvers.consensus.proposals import Verdict, choose_grouping
 from ssc_cli.solvers.consensus.sampling import draw_sample
 from ssc_cli.solvers.consensus.schedule import Schedule, Span
 from ssc_cli.solvers.consensus.window import Tolerance, Window
+from ssc_cli.threads import Map, in_order
 
 FEWEST_PROPOSALS = 2  # In each window of a long clip: one from each graph.
 SHARED_SAMPLE = 0.6  # Each of several windows takes this share of `sample`, since a body has several chances.
@@ -58,14 +59,14 @@ class Consensus(Solver):
         tracks = problem.observations
         schedule = Schedule(tracks)
         spans = list(schedule.spans(self.search_steps))
-        with mapping(problem.threads if len(spans) > 1 or len(tracks) > MANY_TRACKS else 1) as each:
-            energies, verdicts = self._search_windows(problem, tracks, spans, each)
-            windows, graph = [energy.window for energy in energies], clip_graph(energies, len(tracks))
-            sampled = join(energies, [verdict.grouping.labels for verdict in verdicts], graph, problem.motions, each)
-            labeller = Labeller(
-                tracks, schedule, sampled, self.final_steps / self.search_steps, self.outlier_ratio, problem.colours
-            )
-            found = labeller.label(windows, graph, each)
+        each = partial(in_order, threads=problem.threads if len(spans) > 1 or len(tracks) > MANY_TRACKS else 1)
+        energies, verdicts = self._search_windows(problem, tracks, spans, each)
+        windows, graph = [energy.window for energy in energies], clip_graph(energies, len(tracks))
+        sampled = join(energies, [verdict.grouping.labels for verdict in verdicts], graph, problem.motions, each)
+        labeller = Labeller(
+            tracks, schedule, sampled, self.final_steps / self.search_steps, self.outlier_ratio, problem.colours
+        )
+        found = labeller.label(windows, graph, each)
         agreed = rival_agreement(windows, verdicts, found.labels)
         used = np.unique(found.labels[found.labels >= 0])
         still = [group for group in backgrounds(windows, sampled) if group in used]

@@ -1,7 +1,6 @@
 """Exact lasso solutions among many atoms: each column is solved on a small working set, which pricing renews."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from ssc_cli.solvers.sparse.duality import dual_vectors, duality_gaps, with_cons
 from ssc_cli.solvers.sparse.lasso import Lassos, solve_lassos
 from ssc_cli.solvers.sparse.pricing import best_in_buckets
 from ssc_cli.solvers.sparse.program import project
+from ssc_cli.threads import in_order
 
 # Columns that are priced together, and working sets whose Gram matrices are held at once.
 BLOCK, BATCH = 2048, 16
@@ -48,11 +48,9 @@ class ColumnGeneration:
         # A track inside the others' convex hull has many optima. Starting from its neighbours finds a local one,
         # which is likelier to stay within its motion.
         blocks = np.split(neighbourhoods(self.atoms[:size], ENTERING), range(BLOCK, size, BLOCK))
-        with ThreadPoolExecutor(problem.threads) as pool:
-            solved = pool.map(self._solve_block, blocks) if problem.threads > 1 else map(self._solve_block, blocks)
-            for block, columns in zip(blocks, solved, strict=True):
-                yield from columns
-                problem.progress(int(block[-1, 0]) + 1, size)
+        for block, columns in zip(blocks, in_order(self._solve_block, blocks, threads=problem.threads), strict=True):
+            yield from columns
+            problem.progress(int(block[-1, 0]) + 1, size)
 
     def _solve_block(self, working: Array) -> list[Columns]:
         """Solve on working sets, price the other atoms, and go on with the columns that some atom would improve.
