@@ -26,18 +26,19 @@ R, CONSTANT = 2, 3  # The last two entries of p = (x, y, r, 1).
 
 
 @subroutine
-def _moments(steps: Array, along: Array, s: int, weights: Array, kind: int | np.int64, out: Array) -> None:
+def _moments(steps: Array, along: Array, s: int, weights: Array, out: Array) -> None:
     """out[kind] is the sum of p p' over the tracks of step s, weighted by weights[kind]."""
-    xx = xy = xr = x1 = yy = yr = y1 = rr = r1 = total = 0.0
-    for i in range(steps.shape[2]):
-        x, y, r, w = steps[s, X, i], steps[s, Y, i], along[s, PARALLAX, i], weights[kind, i]
-        wx, wy, wr = w * x, w * y, w * r
-        xx, xy, xr, x1 = xx + wx * x, xy + wx * y, xr + wx * r, x1 + wx
-        yy, yr, y1 = yy + wy * y, yr + wy * r, y1 + wy
-        rr, r1, total = rr + wr * r, r1 + wr, total + w
-    sums = (xx, xy, xr, x1, xy, yy, yr, y1, xr, yr, rr, r1, x1, y1, r1, total)
-    for entry in range(16):
-        out[kind, entry // 4, entry % 4] = sums[entry]
+    for kind in range(len(weights)):
+        xx = xy = xr = x1 = yy = yr = y1 = rr = r1 = total = 0.0
+        for i in range(steps.shape[2]):
+            x, y, r, w = steps[s, X, i], steps[s, Y, i], along[s, PARALLAX, i], weights[kind, i]
+            wx, wy, wr = w * x, w * y, w * r
+            xx, xy, xr, x1 = xx + wx * x, xy + wx * y, xr + wx * r, x1 + wx
+            yy, yr, y1 = yy + wy * y, yr + wy * r, y1 + wy
+            rr, r1, total = rr + wr * r, r1 + wr, total + w
+        sums = (xx, xy, xr, x1, xy, yy, yr, y1, xr, yr, rr, r1, x1, y1, r1, total)
+        for entry in range(16):
+            out[kind, entry // 4, entry % 4] = sums[entry]
 
 
 @subroutine
@@ -56,8 +57,7 @@ def fit_maps(steps: Array, along: Array, stiffness: float, maps: Array) -> float
             w, u, v = np.float64(along[s, WEIGHT, i]), steps[s, NEXT_X, i], steps[s, NEXT_Y, i]
             weights[BY_X, i], weights[BY_Y, i], weights[BY_SQUARE, i] = w * u, w * v, w * u * u + w * v * v
             weights[PLAIN, i] = w
-        for kind in range(4):
-            _moments(steps, along, s, weights, kind, m)
+        _moments(steps, along, s, weights, m)
         for a in range(4):
             for b in range(4):
                 system[X_ROW + a, X_ROW + b] = system[Y_ROW + a, Y_ROW + b] = m[PLAIN, a, b]
@@ -114,7 +114,7 @@ def recentre(steps: Array, along: Array, state: Array) -> None:
         for i in range(size):
             weights[0, i] = steps[s, SEEN, i]
             unresolved += steps[s, SEEN, i] * posterior_variance[i]
-        _moments(steps, along, s, weights, np.int64(0), m)
+        _moments(steps, along, s, weights, m)
         # The plane r = a x + b y + c by least squares, from centred moments. A ridge keeps few tracks from tilting it.
         count = m[0, CONSTANT, CONSTANT] + 1e-9
         sum_x, sum_y, sum_r = m[0, X, CONSTANT], m[0, Y, CONSTANT], m[0, R, CONSTANT]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_array
+from scipy.sparse import csc_array, csr_array
 
 from ssc_cli.model import Array, Problem, Solution
 from ssc_cli.solvers.base import setting
@@ -50,9 +50,11 @@ class ActiveSet(SparseSolver):
         found = solve_lassos(
             (atoms @ atoms.T)[None], constraint[None], np.arange(size), atoms.shape[1], self.max_iterations
         )
-        residuals = atoms[:size] - found.values @ atoms
+        targets, sources = np.divmod(np.flatnonzero(found.values != 0), len(atoms))
+        values = found.values[targets, sources]
+        rows = csr_array((values, sources, targets.searchsorted(np.arange(size + 1))), found.values.shape)
+        residuals = atoms[:size] - rows @ atoms
         correlations = dual_vectors(residuals, found, atoms) @ atoms.T
         np.fill_diagonal(correlations, 0)
         gaps = duality_gaps(atoms[:size], found, residuals, np.abs(correlations, out=correlations).max(axis=1))
-        targets, sources = np.divmod(np.flatnonzero(found.values != 0), len(atoms))
-        return Columns(targets, sources, found.values[targets, sources], gaps, found.steps)
+        return Columns(targets, sources, values, gaps, found.steps)
