@@ -9,9 +9,11 @@ import numpy as np
 from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.energy import Energy
 
-EDGE_PENALTY = 14.0  # Salience falls by this times the share of a group's tracks at the edge of the image.
+# Salience falls by this times the share of a group's tracks at the edge of the image, up to that share. So a thing
+# with a sharp outline is never scenery, however much of it the edge cuts off.
+EDGE_PENALTY, MOST_AT_EDGE = 6.0, 0.25
 # Scenery has less salience than SALIENT, and OUTDONE less than some mover that is at least COMPARABLE in size.
-SALIENT, OUTDONE, COMPARABLE = 0.5, 2.0, 0.25
+SALIENT, OUTDONE, COMPARABLE = 0.7, 1.0, 0.15
 LARGE = 0.2  # Of all moving tracks. A smaller group is spared: a distant car at the edge looks the same.
 # A part's mean touch with its whole, and the most that it has of the whole's windows and of its tracks.
 TOUCHING, BRIEF, SMALL = 0.5, 0.75, 0.3
@@ -26,14 +28,15 @@ class _Mover:
     size: int = 0
     at_edge: float = 0.0
     contrasts: list[float] = field(default_factory=list)
-    """Where it touches the background: the squared difference in steps across that boundary, over the noise."""
+    """Where it touches the background: the squared difference in steps across that boundary, over its own variance."""
     touch: Counter[int] = field(default_factory=Counter)
     """With each other mover."""
 
     @property
     def salience(self) -> float:
         """Squares let the windows in which it moves outweigh those in which it waits."""
-        return float(np.log(np.mean(self.contrasts or [np.inf])) / 2 - EDGE_PENALTY * self.at_edge / self.size)
+        sharpness = float(np.log(np.mean(self.contrasts or [np.inf])) / 2)
+        return sharpness - EDGE_PENALTY * min(self.at_edge / self.size, MOST_AT_EDGE)
 
 
 def only_things(energies: Sequence[Energy], labels: Array, backgrounds: dict[int, int]) -> Array:
@@ -79,6 +82,6 @@ def _movers(energies: Sequence[Energy], labels: Array, backgrounds: list[int]) -
             mover.shot, mover.windows, mover.size = window.span.shot, mover.windows + 1, mover.size + body.size
             mover.at_edge += window.coverage * body.shape.at_edge
             if contacts[place]:
-                mover.contrasts.append(np.exp(2 * slides[place] / contacts[place]) / window.noise)
+                mover.contrasts.append(np.exp(2 * slides[place] / contacts[place]) / body.motion.variance)
             mover.touch.update(dict(zip(groups[~static].tolist(), touch[place, ~static], strict=True)))
     return dict(movers)
