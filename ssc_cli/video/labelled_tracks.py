@@ -79,4 +79,4 @@ def _relative_lifetimes(lengths: Array, moving: Array) -> Array:
     """(N,) the logarithm of each track's length over that of a long-lived moving one."""
     own = lengths[moving]
     long_life = np.quantile(own, _LONG_LIFE, weights=own, method="inverted_cdf") if len(own) else 1
-    return np.log(lengths / long_life, dtype=np.float32)
+    return np.log(np.maximum(lengths, 1) / long_life, dtype=np.float32)

@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 from ssc_cli.video.clip import FrameArray
+from ssc_cli.video.labelled_tracks import LabelledTracks
+from ssc_cli.video.masks import masked_frames
 from ssc_cli.video.rendering import render
 from ssc_cli.video.smoothing import _solve_columns
 from ssc_cli.video.tracked_clip import track
@@ -44,6 +46,20 @@ def test_wrong_and_missing_labels_do_little_harm():
     draws = np.random.default_rng(0).random(len(labels))
     labels = np.select([draws < 0.3, (draws > 0.9) & (labels > 1), draws > 0.98], [0, 1, 2], labels)
     assert overlap(masks_from(labels) > 0, true > 0) > 0.88
+
+
+def test_short_lived_tracks_count_for_less_than_lasting_ones():
+    """As on water or in a shadow, where the flow is dragged along for a few frames."""
+    clip, _, sequence, labels = scene()
+    labelled = LabelledTracks(sequence.observations(), clip.size, labels, [1])
+    lengths = sequence.observations().lengths()
+    assert np.allclose(labelled.lifetimes, np.log(lengths / 14))
+    areas = []
+    for _ in range(2):
+        masks = [masked.mask(labelled.size) for masked in masked_frames(clip, labelled, sequence.colours)]
+        areas.append(np.count_nonzero(masks))
+        labelled.lifetimes -= 3
+    assert areas[1] < 0.9 * areas[0]
 
 
 def test_any_label_may_be_the_background_and_several_may():

@@ -74,7 +74,7 @@ class Consensus(Solver):
         history = np.concatenate([verdict.energies for verdict in verdicts])
         return Solution(
             labels=np.where(found.unplaced, -1, used.searchsorted(found.labels)),
-            confidence=confidence(found, agreed, windows),
+            confidence=confidence(found, agreed, windows, still),
             affinity=graph if 2 * np.count_nonzero(sampled >= 0) >= len(tracks) else None,
             iterations=len(history),
             # Several windows make too few proposals each to agree; they check each other.

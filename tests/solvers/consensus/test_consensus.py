@@ -40,6 +40,13 @@ def test_fifteen_tracks_beside_a_deep_background(seed):
     assert error(simulate(400, 20, 2, camera="forward", smallest=0.036, seed=200 + seed)) <= 0.005
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_five_tracks_keep_their_motion_in_a_small_scene(seed):
+    scene = simulate(60, 20, 2, seed=seed)
+    keep = (scene.truth == 1) | ((scene.truth == 2).cumsum() <= 5)
+    assert len(np.setdiff1d(run(scene[keep]).labels, 0)) == 2
+
+
 def test_corrupted_entries_do_not_condemn_their_tracks():
     assert error(corrupted(simulate(300, 30, 3, seed=7), np.random.default_rng(0))) <= 0.01
 
