@@ -11,7 +11,7 @@ from ssc_cli.video.clip import Box, Size
 from ssc_cli.video.working_size import rescale, working_size
 
 BACKGROUND, UNKNOWN = 0, 255  # As in DAVIS's masks. A mover's value is its label.
-_LONG_LIFE = 0.75  # A quantile over the observations of moving tracks.
+_LONG_LIFE = 0.75  # A quantile over a group's observations.
 _CELL = 8  # Pixels between the nodes of an interpolated motion.
 
 
@@ -33,7 +33,7 @@ class LabelledTracks:
         values = np.where(labels > 0, np.minimum(labels, UNKNOWN), UNKNOWN)
         self.values = np.where(np.isin(labels, backgrounds), BACKGROUND, values).astype(np.uint8)
         self.track = tracks.track()
-        self.lifetimes = _relative_lifetimes(tracks.lengths(), ~np.isin(self.values, (BACKGROUND, UNKNOWN)))
+        self.lifetimes = _relative_lifetimes(tracks.lengths(), self.values)
         self._by_frame = np.argsort(tracks.frame.astype(np.uint16), kind="stable").astype(np.int32)
         self._starts = np.append(0, np.cumsum(np.bincount(tracks.frame, minlength=tracks.frames)))
 
@@ -75,8 +75,13 @@ class LabelledTracks:
         return xy.clip(0, np.subtract(self.size, 1))  # Noise that was added to a track may take it off the image.
 
 
-def _relative_lifetimes(lengths: Array, moving: Array) -> Array:
-    """(N,) the logarithm of each track's length over that of a long-lived moving one."""
-    own = lengths[moving]
-    long_life = np.quantile(own, _LONG_LIFE, weights=own, method="inverted_cdf") if len(own) else 1
-    return np.log(np.maximum(lengths, 1) / long_life, dtype=np.float32)
+def _relative_lifetimes(lengths: Array, values: Array) -> Array:
+    """(N,) the logarithm of each track's length over that of a long-lived one in its group.
+
+    Groups are not compared, since all of a fast thing's tracks are short.
+    """
+    lengths, long_lives = np.maximum(lengths, 1), np.ones(UNKNOWN + 1)
+    for value in np.unique(values):
+        own = lengths[values == value]
+        long_lives[value] = np.quantile(own, _LONG_LIFE, weights=own, method="inverted_cdf")
+    return np.log(lengths / long_lives[values], dtype=np.float32)

@@ -54,12 +54,21 @@ def test_short_lived_tracks_count_for_less_than_lasting_ones():
     labelled = LabelledTracks(sequence.observations(), clip.size, labels, [1])
     lengths = sequence.observations().lengths()
     assert np.allclose(labelled.lifetimes, np.log(lengths / 14))
-    areas = []
+    odds = []
     for _ in range(2):
-        masks = [masked.mask(labelled.size) for masked in masked_frames(clip, labelled, sequence.colours)]
-        areas.append(np.count_nonzero(masks))
+        odds.append(list(masked_frames(clip, labelled, sequence.colours))[6].evidence.log_odds.mean())
         labelled.lifetimes -= 3
-    assert areas[1] < 0.9 * areas[0]
+    assert odds[1] < odds[0] - 0.05
+
+
+def test_a_mover_whose_tracks_are_all_short_keeps_its_mask():
+    _, true, sequence, labels = scene()
+    tracks = sequence.observations()
+    brief = tracks.where((labels[tracks.track()] != 3) | (np.abs(tracks.frame - 6) < 2))
+    labelled = LabelledTracks(brief, SIZE, labels, [1])
+    assert labelled.lifetimes[labels == 3].max() == 0
+    masked = list(masked_frames(sequence.clip, labelled, sequence.colours))[6]
+    assert overlap(masked.mask(labelled.size) == 3, true[6] == 2) > 0.85
 
 
 def test_any_label_may_be_the_background_and_several_may():

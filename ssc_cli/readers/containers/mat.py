@@ -20,7 +20,7 @@ from ssc_cli.readers.failures import damaged, parsing
 from ssc_cli.readers.limits import check_array
 
 _LISTED_BYTES = 1024
-_MOST_BYTES_COPIED, _MOST_BYTES_REMEMBERED = 2**22, 2**28
+_MOST_BYTES_COPIED, _MOST_BYTES_REMEMBERED = 2**20, 2**28
 _HOPKINS_RELEASE = re.compile(rb"MATLAB 5.0 MAT-file, Platform: \w+, Created on: .* 200[67]\b")
 
 

@@ -129,7 +129,7 @@ def test_a_band_along_the_edge_is_scenery_unless_its_outline_is_sharp(monkeypatc
     )
     result = run(scene, motions="auto")
     assert result.motions == 3 - is_scenery
-    assert (result.labels[band] == result.background).mean() == pytest.approx(is_scenery, abs=0.1)
+    assert (result.labels[band] == result.background).mean() == pytest.approx(float(is_scenery), abs=0.1)
 
 
 def test_the_background_need_not_be_the_largest_group():
