@@ -24,7 +24,6 @@ from ssc_cli.threads import Map, in_order
 
 FEWEST_PROPOSALS = 2  # In each window of a long clip: one from each graph.
 SHARED_SAMPLE = 0.6  # Each of several windows takes this share of `sample`, since a body has several chances.
-LARGE_WINDOW = 14_000  # Tracks times steps. A larger window gets half of the proposals, as two windows would.
 MANY_TRACKS = 10_000  # One window with fewer is not worth threads.
 
 
@@ -98,6 +97,7 @@ class Consensus(Solver):
         self, problem: Problem, tracks: Observations, spans: list[Span], each: Map
     ) -> tuple[list[Energy], list[Verdict]]:
         weights = Weights(self.cut_cost, self.entropy_cost, self.motion_cost)
+        cap = max(min(FEWEST_PROPOSALS, self.max_iterations), self.max_iterations // max(1, len(spans)))
         per_frame = self.sample if len(spans) == 1 else int(SHARED_SAMPLE * self.sample)
 
         def search(number: int, span: Span) -> tuple[Energy, Verdict] | None:
@@ -109,8 +109,6 @@ class Consensus(Solver):
             graphs = self.graphs(window.steps, rng)
             energy = Energy(window, sum(graphs[1:], graphs[0]) / len(graphs), weights)
             motions = problem.motions and min(problem.motions, len(window))
-            shares = max(len(spans), 1 + (window.steps[:, 0].size > LARGE_WINDOW))
-            cap = max(min(FEWEST_PROPOSALS, self.max_iterations), self.max_iterations // shares)
             verdict = choose_grouping(energy, graphs, motions, self.agreement, cap, rng)
             window.keep_only(verdict.grouping.bodies)
             return energy, verdict
