@@ -64,8 +64,10 @@ def accuracy(clips, data, output):
             ]
         else:
             scores = [float(row["jaccard" if collection == "davis" else "region_f"]) for row in rows]
-        scores, aside = 100 * np.array(scores), np.arange(len(rows)) % 3 == 1
-        means = " | ".join(f"{part.mean():.1f} ({len(part)})" for part in (scores, scores[~aside], scores[aside]))
+        # All of DAVIS's clips were used in design, and two in three of the others.
+        scores, aside = 100 * np.array(scores), (np.arange(len(rows)) % 3 == 1) & (collection != "davis")
+        parts = scores, scores[~aside], scores[aside]
+        means = " | ".join(f"{part.mean():.1f} ({len(part)})" if len(part) else "" for part in parts)
         print(f"| {collection} | {MEASURES[collection]} | {means} |", flush=True)
         details.append(", ".join(f"{rows[place]['sequence']} {scores[place]:.0f}" for place in np.flatnonzero(~aside)))
     print("\nThe design clips:", *details, "", sep="\n")

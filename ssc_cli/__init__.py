@@ -11,7 +11,7 @@ Each name is imported when it is first used, so that the command line starts wit
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 _EXPORTS = {
     "api": ("from_array", "from_dataframe", "load", "plot", "score", "segment", "track"),

@@ -16,23 +16,18 @@ _LEAST_GAIN = 0.3  # Grey levels.
 
 def refined(before: Array, after: Array, xy: Array, moved: Array) -> Array:
     """`moved` after a few steps of Lucas and Kanade's method, where they end nearby."""
-    if not len(xy):
-        return moved
     options = {"flags": cv2.OPTFLOW_USE_INITIAL_FLOW, "minEigThreshold": _LEAST_CORNER, "criteria": _STOP}
     better, found, _ = cv2.calcOpticalFlowPyrLK(before, after, xy, moved.copy(), winSize=_WINDOW, maxLevel=0, **options)
     trusted = (found[:, 0] > 0) & (np.hypot(*(better - moved).T) < _LONGEST_CORRECTION)
     return np.where(trusted[:, None], better, moved)
 
 
-def unfounded(before: Array, after: Array, xy: Array, moved: Array, homography: Array | None) -> Array:
-    """(n,) true where a point departs from the dominant motion, though that explains its patch as well.
+def unfounded(before: Array, after: Array, xy: Array, moved: Array, usual: Array) -> Array:
+    """(n,) true where a point departs from the dominant motion, `usual`, though that explains its patch as well.
 
     Such is a plain road beside a car, which the flow drags along.
     """
     result = np.zeros(len(xy), bool)
-    if homography is None or not len(xy):
-        return result
-    usual = cv2.perspectiveTransform(xy[None], homography)[0]
     if (departing := np.hypot(*(usual - moved).T) > _LEAST_DEPARTURE).any():
         here, after = _patches(before.astype(np.float32), xy[departing]), after.astype(np.float32)
         own, other = (np.abs(_patches(after, there[departing]) - here).mean(axis=1) for there in (moved, usual))

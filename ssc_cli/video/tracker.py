@@ -29,6 +29,11 @@ _ROUND_TRIP, _ROUND_TRIP_SHARE = 0.7, 0.2  # The error allowed there and back: p
 _COLOUR_CHANGE = 20.0  # From the track's recent colour, in OpenCV's 8-bit CIELAB.
 _COLOUR_WEIGHTS = np.array([0.6, 1, 1], np.float32)  # Lightness counts for less, since shade changes it.
 _COLOUR_RENEWAL = 0.25
+# A fast thing blurs and turns, so its tracks would fail those checks. Full haste adds this much to the last two limits.
+_HASTE_SHARE, _HASTE_COLOUR = 0.2, 12.0
+# Haste starts this many pixels off the dominant motion, and is full this many further on. Parallax raises its start, by
+# a multiple of the frame's median departure.
+_HASTE_START, _HASTE_RANGE, _PARALLAX = 1.0, 3.0, 25.0
 _LEAST_SURVIVAL = 0.2  # A step that fewer tracks survive is a cut.
 
 
@@ -53,6 +58,8 @@ class _Points(NamedTuple):
     ids: Array
     xy: Array
     colours: Array
+    haste: Array
+    """From 0 to 1: how far its last step departed from the dominant motion."""
 
     def take(self, rows: Array) -> "_Points":
         return _Points(*(values.take(rows, axis=0) for values in self))
@@ -72,11 +79,12 @@ def _by_frame(images: Iterable[Array], size: Size, threads: int) -> Iterator[_Po
     """Each frame's points, with the colours under them as bytes."""
     grid, started = Grid(size), 0
     pictures = (_picture(shrink(image, size)) for image in images)
-    points = _Points(np.empty(0, np.int32), np.empty((0, 2), np.float32), np.empty((0, 3), np.float32))
+    points = _Points(np.empty(0, np.int32), *(np.empty((0, *shape), np.float32) for shape in ((2,), (3,), ())))
     step = None
     for step in in_order(partial(_step, grid), pairwise(pictures), threads=min(threads, MOST_THREADS)):
         new = step.candidates.away_from(points.xy)
-        born = (started + np.arange(len(new), dtype=np.int32), new, sample(step.before.lab, new))
+        ids = started + np.arange(len(new), dtype=np.int32)
+        born = ids, new, sample(step.before.lab, new), np.zeros(len(new), np.float32)
         points = _Points(*map(np.concatenate, zip(points, born, strict=True)))
         started += len(new)
         yield points._replace(colours=sample(step.before.lab, points.xy))
@@ -101,20 +109,26 @@ def _step(grid: Grid, pair: tuple[_Picture, _Picture]) -> _Step:
 
 def _advance(points: _Points, step: _Step) -> _Points:
     """The points that can be followed into the next frame."""
+    if not len(points.ids):
+        return points
     there = sample(step.flow.forward, points.xy)
     xy = points.xy + there
     miss = there + sample(step.flow.backward, xy)
     xy = refined(step.before.grey, step.after.grey, points.xy, xy)
     change = sample(step.after.lab, xy) - points.colours
+    homography = step.candidates.homography
+    usual = xy if homography is None else cv2.perspectiveTransform(points.xy[None], homography)[0]
+    departure = np.sqrt(_squared(xy - usual))
+    haste = np.clip((departure - _HASTE_START - _PARALLAX * np.median(departure)) / _HASTE_RANGE, 0, 1)
     alive = (
         inside(xy, step.box)
-        & (_squared(miss) < _ROUND_TRIP**2 + _ROUND_TRIP_SHARE**2 * _squared(there))
-        & (_squared(change * _COLOUR_WEIGHTS) < _COLOUR_CHANGE**2)
+        & (_squared(miss) < _ROUND_TRIP**2 + (_ROUND_TRIP_SHARE + _HASTE_SHARE * haste) ** 2 * _squared(there))
+        & (_squared(change * _COLOUR_WEIGHTS) < (_COLOUR_CHANGE + _HASTE_COLOUR * haste) ** 2)
     )
     if alive.sum() < _LEAST_SURVIVAL * len(alive):
         alive[:] = False
-    alive &= ~unfounded(step.before.grey, step.after.grey, points.xy, xy, step.candidates.homography)
-    return _Points(points.ids, xy, points.colours + _COLOUR_RENEWAL * change).take(np.flatnonzero(alive))
+    alive &= ~unfounded(step.before.grey, step.after.grey, points.xy, xy, usual)
+    return _Points(points.ids, xy, points.colours + _COLOUR_RENEWAL * change, haste).take(np.flatnonzero(alive))
 
 
 def _squared(vectors: Array) -> Array:
@@ -128,6 +142,8 @@ def _by_track(seen: list[_Points], size: Size, clip_size: Size) -> tuple[Observa
     """
     lengths = np.bincount(np.concatenate([points.ids for points in seen]))
     kept = lengths >= min(_SHORTEST_TRACK, len(seen))
+    for points in seen:
+        kept[points.ids[points.haste > 0.5]] = True  # A fast thing may have no longer ones.
     if not kept.any():
         raise InputError("no point can be followed: the frames are blank, or do not show one scene in order")
     new_ids, starts = np.cumsum(kept) - 1, np.append(0, np.cumsum(lengths[kept]))

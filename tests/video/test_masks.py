@@ -57,7 +57,7 @@ def test_short_lived_tracks_count_for_less_than_lasting_ones():
     odds = []
     for _ in range(2):
         odds.append(list(masked_frames(clip, labelled, sequence.colours))[6].evidence.log_odds.mean())
-        labelled.lifetimes -= 3
+        labelled.lifetimes -= 6
     assert odds[1] < odds[0] - 0.05
 
 

@@ -35,6 +35,17 @@ def test_the_number_in_view_does_not_follow_the_resolution(size):
     assert in_view.min() > 1200 and in_view.max() < 3000
 
 
+def test_a_fast_thing_is_followed_though_its_colour_changes():
+    """Each frame changes it by more than the colour check allows a slow track, as turning and blur do."""
+    images = np.repeat(rendered(2, 1, size=(640, 360))[0][:1], 8, axis=0)
+    pattern = cv2.resize(np.random.default_rng(0).integers(60, 170, (20, 20), np.uint8), (120, 120))
+    for time, image in enumerate(images):
+        image[120:240, 100 + 14 * time : 220 + 14 * time] = pattern[..., None] + np.array([1, 0, 0]) * 62 * (time % 2)
+    tracks = track(FrameArray(images)).observations()
+    steps = np.diff(tracks.xy[:, 0])[np.diff(tracks.track()) == 0]
+    assert np.count_nonzero(np.abs(steps - 14) < 1) > 300
+
+
 def test_no_track_crosses_a_cut():
     shots = [rendered(6, seed=seed)[0] for seed in range(4)]
     tracks = track(FrameArray(np.concatenate(shots))).observations()
@@ -95,4 +106,4 @@ def test_flow_that_bleeds_onto_a_plain_patch_is_unfounded():
     before[:, 40:] = np.random.default_rng(0).integers(0, 255, (40, 40))
     xy = np.array([[20, 20], [60, 20]], np.float32)
     after, moved = np.roll(before, 3, axis=1), xy + np.float32([3, 0])
-    assert unfounded(before, after, xy, moved, np.eye(3)).tolist() == [True, False]
+    assert unfounded(before, after, xy, moved, xy).tolist() == [True, False]
