@@ -21,7 +21,7 @@ STEP = 2  # Frames to the images that the motions are checked against.
 CERTAIN = 3.0  # Log odds are clipped here, so that no pixel outvotes a region.
 _VOTES, _LIFETIME, _DISTANCE, _COLOUR, _BACKGROUND_MOTION, _OWN_MOTION = 2.3, 1.9, -0.125, 1.75, 2.2, -1.1
 _MARGIN = 30  # Pixels around the moving tracks that may belong to a mover.
-_EDGE_SCALE, _VOTE_SPREAD = 2.3, 3000.0
+_EDGE_SCALE, _VOTE_SPREAD = 2.6, 3000.0
 _NOISE = 2.0  # Of a colour distance between frames.
 
 

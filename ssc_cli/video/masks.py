@@ -16,7 +16,7 @@ from ssc_cli.video.labelled_tracks import BACKGROUND, LabelledTracks
 from ssc_cli.video.working_size import shrink
 
 _MEMORY = 0.3  # The weight of the frames before, carried along the movers' motion.
-_SPREAD = 700.0
+_SPREAD = 850.0
 
 
 class Masked(NamedTuple):

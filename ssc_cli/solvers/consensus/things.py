@@ -16,7 +16,8 @@ EDGE_PENALTY, MOST_AT_EDGE = 6.0, 0.25
 SALIENT, OUTDONE, COMPARABLE = 0.7, 1.0, 0.15
 LARGE = 0.2  # Of all moving tracks. A smaller group is spared: a distant car at the edge looks the same.
 # A part's mean touch with its whole, and the most that it has of the whole's windows and of its tracks.
-TOUCHING, BRIEF, SMALL = 0.5, 0.75, 0.3
+# Looser limits also take in a second person who stands beside the first.
+TOUCHING, BRIEF, SMALL = 0.5, 0.5, 0.1
 
 
 @dataclass
