@@ -29,11 +29,11 @@ _ROUND_TRIP, _ROUND_TRIP_SHARE = 0.7, 0.2  # The error allowed there and back: p
 _COLOUR_CHANGE = 20.0  # From the track's recent colour, in OpenCV's 8-bit CIELAB.
 _COLOUR_WEIGHTS = np.array([0.6, 1, 1], np.float32)  # Lightness counts for less, since shade changes it.
 _COLOUR_RENEWAL = 0.25
-# A fast thing blurs and turns, so its tracks would fail those checks. Full haste adds this much to the last two limits.
-_HASTE_SHARE, _HASTE_COLOUR = 0.2, 12.0
-# Haste starts this many pixels off the dominant motion, and is full this many further on. Parallax raises its start, by
-# a multiple of the frame's median departure.
-_HASTE_START, _HASTE_RANGE, _PARALLAX = 1.0, 3.0, 25.0
+# A fast thing blurs and turns, so its tracks get up to this much more of the last two limits.
+_EXTRA_SHARE, _EXTRA_COLOUR = 0.2, 12.0
+# That starts at _FAST pixels off the dominant motion, and is full _FASTER pixels further on. Where the scene has
+# parallax, the start rises by _PARALLAX times the frame's median departure.
+_FAST, _FASTER, _PARALLAX = 1.0, 3.0, 25.0
 _LEAST_SURVIVAL = 0.2  # A step that fewer tracks survive is a cut.
 
 
@@ -58,7 +58,7 @@ class _Points(NamedTuple):
     ids: Array
     xy: Array
     colours: Array
-    haste: Array
+    speed: Array
     """From 0 to 1: how far its last step departed from the dominant motion."""
 
     def take(self, rows: Array) -> "_Points":
@@ -119,16 +119,16 @@ def _advance(points: _Points, step: _Step) -> _Points:
     homography = step.candidates.homography
     usual = xy if homography is None else cv2.perspectiveTransform(points.xy[None], homography)[0]
     departure = np.sqrt(_squared(xy - usual))
-    haste = np.clip((departure - _HASTE_START - _PARALLAX * np.median(departure)) / _HASTE_RANGE, 0, 1)
+    speed = np.clip((departure - _FAST - _PARALLAX * np.median(departure)) / _FASTER, 0, 1)
     alive = (
         inside(xy, step.box)
-        & (_squared(miss) < _ROUND_TRIP**2 + (_ROUND_TRIP_SHARE + _HASTE_SHARE * haste) ** 2 * _squared(there))
-        & (_squared(change * _COLOUR_WEIGHTS) < (_COLOUR_CHANGE + _HASTE_COLOUR * haste) ** 2)
+        & (_squared(miss) < _ROUND_TRIP**2 + (_ROUND_TRIP_SHARE + _EXTRA_SHARE * speed) ** 2 * _squared(there))
+        & (_squared(change * _COLOUR_WEIGHTS) < (_COLOUR_CHANGE + _EXTRA_COLOUR * speed) ** 2)
     )
     if alive.sum() < _LEAST_SURVIVAL * len(alive):
         alive[:] = False
     alive &= ~unfounded(step.before.grey, step.after.grey, points.xy, xy, usual)
-    return _Points(points.ids, xy, points.colours + _COLOUR_RENEWAL * change, haste).take(np.flatnonzero(alive))
+    return _Points(points.ids, xy, points.colours + _COLOUR_RENEWAL * change, speed).take(np.flatnonzero(alive))
 
 
 def _squared(vectors: Array) -> Array:
@@ -143,7 +143,7 @@ def _by_track(seen: list[_Points], size: Size, clip_size: Size) -> tuple[Observa
     lengths = np.bincount(np.concatenate([points.ids for points in seen]))
     kept = lengths >= min(_SHORTEST_TRACK, len(seen))
     for points in seen:
-        kept[points.ids[points.haste > 0.5]] = True  # A fast thing may have no longer ones.
+        kept[points.ids[points.speed > 0.5]] = True  # A fast thing may have no longer ones.
     if not kept.any():
         raise InputError("no point can be followed: the frames are blank, or do not show one scene in order")
     new_ids, starts = np.cumsum(kept) - 1, np.append(0, np.cumsum(lengths[kept]))

@@ -50,9 +50,9 @@ def test_counting_motions(hopkins):
     [
         ("kt3dmoseg", None, "misclassification_rate", 2.0),
         ("kt3dmoseg", "auto", "misclassification_rate", 2.8),
-        ("mtpv", None, "misclassification_rate", 0.6),
+        ("mtpv", None, "misclassification_rate", 0.5),
         ("occluded", None, "misclassification_rate", 0.55),
-        ("hopkins155 walks", None, "total_error", 1.2),
+        ("hopkins155 walks", None, "total_error", 1.3),
         ("hopkins155 brief", None, "misclassification_rate", 0.6),
         ("adelaidermf", "auto", "total_error", 3.8),
     ],

@@ -59,10 +59,11 @@ def _scenery(movers: dict[int, _Mover]) -> list[int]:
     """Water, reflections and near static things run off the image, and have a fainter motion boundary than things."""
     found = []
     for group, mover in movers.items():
-        rivals = [other for other in movers.values() if other.shot == mover.shot]
-        if mover.salience < SALIENT and mover.size > LARGE * sum(other.size for other in rivals):
+        if mover.salience < SALIENT:
+            rivals = [other for other in movers.values() if other.shot == mover.shot]
             best = max(other.salience for other in rivals if other.contrasts and other.size >= COMPARABLE * mover.size)
-            found += [group] if mover.salience < best - OUTDONE else []
+            if mover.size > LARGE * sum(other.size for other in rivals) and mover.salience < best - OUTDONE:
+                found.append(group)
     return found
 
 

@@ -82,7 +82,7 @@ def test_a_limb_that_swings_free_for_a_moment_stays_part_of_its_body():
     scene = street([body, kick], 120, sizes=(35, 60), tracks=150)
     foot = np.flatnonzero(scene.truth == 3)
     visible = scene.seen()
-    visible[foot] = (time >= 50) & (time < 70) & (np.arange(len(foot)) < 40)[:, None]
+    visible[foot] = (time >= 50) & (time < 70) & (np.arange(len(foot)) < 25)[:, None]
     scene = retracked(replace(scene, visible=visible), 20)
     result = run(replace(scene, truth=np.minimum(scene.truth, 2)), motions="auto")
     assert result.motions == 2
