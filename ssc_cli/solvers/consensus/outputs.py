@@ -10,10 +10,11 @@ from ssc_cli.solvers.consensus.window import Window
 
 
 def backgrounds(windows: Sequence[Window], labels: Array) -> dict[int, int]:
-    """{group: shot} for each shot's group with the largest extent over its windows. The largest of these comes first.
+    """{group: shot} for the backgrounds. The first is that of the shot with the largest extent.
 
-    Something that fills the view ends all of the background's tracks. So a group is a background too if, for most
-    of its life, it has the largest extent and the shot's background is out of view.
+    A shot's background has the largest sum of extents over the windows in which it is the widest group. Something that
+    fills the view, or a fast pan, ends all of its tracks. So a group is a background too if it is the widest for most
+    of its life, while the shot's background is out of view.
     """
     seen = []
     totals: dict[int, Counter[int]] = defaultdict(Counter)
@@ -21,7 +22,7 @@ def backgrounds(windows: Sequence[Window], labels: Array) -> dict[int, int]:
         groups, bodies = window.bodies_of(labels)
         extents = Counter(dict(zip(groups.tolist(), (body.extent for body in bodies), strict=True)))
         seen.append((extents, window.span.shot))
-        totals[window.span.shot].update(extents)
+        totals[window.span.shot].update(dict(extents.most_common(1)))
     shots = sorted(totals, key=lambda shot: -max(totals[shot].values()))
     found = {totals[shot].most_common(1)[0][0]: shot for shot in shots}
     lives = Counter(group for extents, _ in seen for group in extents)

@@ -1,6 +1,7 @@
 """What the tracks of an ordinary video hold and curated clips do not."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from ssc_cli.pipeline import segment
 from ssc_cli.prepare.adapters import adapt
 from ssc_cli.simulation import simulate
 from ssc_cli.solvers.consensus import solver
+from ssc_cli.solvers.consensus.outputs import backgrounds
 from ssc_cli.solvers.consensus.solver import Consensus
 from tests.scenes import error, run, short_lived, with_random_walks
 
@@ -192,6 +194,16 @@ def test_the_background_is_known_again_after_something_fills_the_view():
     result = run(scene, motions="auto")
     static = np.isin(result.labels, result.backgrounds)
     assert static[scene.truth == 1].mean() > 0.99 and static[scene.truth == 2].mean() < 0.01
+
+
+def test_a_thing_that_outlasts_every_stretch_of_background_is_not_the_background():
+    """A camera follows group 0 in a fast pan, so the background gets a new label in each window."""
+
+    def window(group):
+        bodies = [SimpleNamespace(extent=2.0), SimpleNamespace(extent=3.0)]
+        return SimpleNamespace(span=SimpleNamespace(shot=0), bodies_of=lambda _: (np.array([0, group]), bodies))
+
+    assert set(backgrounds([window(group) for group in (1, 2, 3)], None)) == {1, 2, 3}
 
 
 def test_colour_settles_tracks_whose_motion_says_nothing():
