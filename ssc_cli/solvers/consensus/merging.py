@@ -63,9 +63,14 @@ def merge_groups(energies: Sequence[Energy], labels: Array, motions: int | None,
         merges = _disjoint(ranked, windows, surplus, bool(motions))
         if not merges:
             return labels
-        target = np.append(np.arange(labels.max() + 1), -1)
-        target[list(merges)] = list(merges.values())
-        labels = target[labels]
+        labels = merged(labels, merges)
+
+
+def merged(labels: Array, merges: dict[int, int]) -> Array:
+    """The labels after these merges, given as {group that goes: group that stays}. -1 stays -1."""
+    target = np.append(np.arange(labels.max() + 1), -1)
+    target[list(merges)] = list(merges.values())
+    return target[labels]
 
 
 def _costs(views: list[_View], windows: dict[int, set[int]], forced: bool, each: Map) -> dict[Pair, float]:

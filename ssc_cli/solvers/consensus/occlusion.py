@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ssc_cli.model import Array
+from ssc_cli.solvers.consensus.merging import merged
 from ssc_cli.solvers.consensus.steps import NEXT_X, NEXT_Y, SEEN, X, Y
 from ssc_cli.solvers.consensus.window import Window
 
@@ -44,7 +45,7 @@ class _Life(NamedTuple):
 def rejoined(windows: Sequence[Window], labels: Array, still: list[int]) -> Array:
     """The labels with each mover that continues an earlier one merged into it. `still` lists the backgrounds."""
     lives = sorted(_lives(windows, labels, still), key=lambda life: life.first)
-    target = np.append(np.arange(labels.max() + 1), -1)
+    merges: dict[int, int] = {}
     open_ended: list[_Life] = []
     for life in lives:
         open_ended = [
@@ -54,9 +55,10 @@ def rejoined(windows: Sequence[Window], labels: Array, still: list[int]) -> Arra
         ]
         mismatches = [_mismatch(earlier, life) for earlier in open_ended]
         if min(mismatches, default=np.inf) < 1:
-            target[life.group] = target[open_ended.pop(np.argmin(mismatches)).group]
+            continued = open_ended.pop(np.argmin(mismatches)).group
+            merges[life.group] = merges.get(continued, continued)
         open_ended.append(life)
-    return target[labels]
+    return merged(labels, merges)
 
 
 def _mismatch(earlier: _Life, later: _Life) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ssc_cli.model import Array
 from ssc_cli.solvers.consensus.energy import Energy
+from ssc_cli.solvers.consensus.merging import merged
 
 # Salience falls by this times the share of a group's tracks at the edge of the image, up to that share. So a thing
 # with a sharp outline is never scenery, however much of it the edge cuts off.
@@ -45,14 +46,16 @@ def only_things(energies: Sequence[Energy], labels: Array, backgrounds: dict[int
 
     `backgrounds` gives each background's shot.
     """
-    movers, target = _movers(energies, labels, list(backgrounds)), np.append(np.arange(labels.max() + 1), -1)
+    movers = _movers(energies, labels, list(backgrounds))
+    merges: dict[int, int] = {}
     for group in _scenery(movers):
         shot = movers.pop(group).shot
-        target[group] = next((other for other in backgrounds if backgrounds[other] == shot), group)
+        merges[group] = next((other for other in backgrounds if backgrounds[other] == shot), group)
     for group in sorted(movers, key=lambda group: -movers[group].size):
         wholes = (other for other, _ in movers[group].touch.most_common() if other in movers)
-        target[group] = target[next((other for other in wholes if _is_part(movers[group], other, movers)), group)]
-    return target[labels]
+        whole = next((other for other in wholes if _is_part(movers[group], other, movers)), group)
+        merges[group] = merges.get(whole, whole)
+    return merged(labels, merges)
 
 
 def _scenery(movers: dict[int, _Mover]) -> list[int]:
