@@ -158,7 +158,7 @@ def _check_solution(solution: Solution, size: int) -> None:
             continue
         if np.shape(value) != shape:
             raise SolverError(f"the solver returned {name} of shape {np.shape(value)}, not {shape}")
-        entries = (value if value.format == "csc" else value.tocsr()).data if issparse(value) else np.asarray(value)
+        entries = csr_array(value).data if issparse(value) else np.asarray(value)
         if not np.isfinite(entries).all():
             raise SolverError(f"the solver returned {name} with values that are not finite")
         if name == "affinity" and entries.min(initial=0) < 0:

@@ -32,9 +32,7 @@ def best_matching(gains: Array) -> tuple[Array, Array]:
     """The rows and columns of the one-to-one matching with the largest sum of non-negative gains."""
     # Not linear_sum_assignment: importing scipy.optimize would add a sixth to a small `ssc segment`.
     # The 1 keeps a gain of zero from being taken for a missing edge.
-    rows, columns = gains.shape
-    graph = gains.ravel() + 1.0, np.arange(gains.size) % columns, columns * np.arange(rows + 1)
-    return min_weight_full_bipartite_matching(csr_array(graph, gains.shape), maximize=True)
+    return min_weight_full_bipartite_matching(csr_array(gains + 1.0), maximize=True)
 
 
 def region_f(shared: Array, group_sizes: Array, region_sizes: Array) -> float | None:
@@ -53,15 +51,14 @@ def score(labels: Array, truth: Array) -> Score:
         return Score()
     labels, truth = labels[scored], truth[scored]
     outliers, rejected = truth == 0, labels == 0
+    caught, wrong = (outliers & rejected).sum(), wrong_tracks(labels, truth).sum()
     shared = overlaps(consecutive(labels), consecutive(truth))
-    grouped, caught = shared[1:, 1:], shared[0, 0]
-    wrong = shared[:, 1:].sum() - (grouped[best_matching(grouped)].sum() if grouped.size else 0)
     return Score(
         misclassification_rate=_share(wrong, (truth > 0).sum()),
         outlier_precision=_share(caught, rejected.sum()) if outliers.any() else None,
         outlier_recall=_share(caught, outliers.sum()),
         total_error=_share(wrong + outliers.sum() - caught, len(truth)),
-        region_f=region_f(grouped, shared.sum(axis=1)[1:], shared.sum(axis=0)[1:]),
+        region_f=region_f(shared[1:, 1:], shared.sum(axis=1)[1:], shared.sum(axis=0)[1:]),
         nmi=_normalised_mutual_information(shared),
         ari=_adjusted_rand_index(shared),
     )

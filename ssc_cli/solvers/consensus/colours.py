@@ -17,10 +17,10 @@ def colour_scores(scores: csr_array, colours: Array, labels: Array, windows: Arr
 
     `labels` are -1 for tracks that were not sampled, and `windows` counts those in which each track lives.
     """
-    scaled = (colours / BANDWIDTH).astype(np.float32)
-    # The exponent of a Gaussian about each bin's colour, less the term that is the same for all bins.
-    closeness = scaled @ scaled[:PALETTE].T - np.vecdot(scaled[:PALETTE], scaled[:PALETTE]) / 2
-    bins = np.exp(np.maximum(closeness - closeness.max(axis=1, keepdims=True), -25))
+    from scipy.spatial.distance import cdist  # Only clips have colours, and the import would slow every other run.
+
+    distances = cdist(colours / BANDWIDTH, colours[:PALETTE] / BANDWIDTH, "sqeuclidean").astype(np.float32)
+    bins = np.exp(np.maximum(distances.min(axis=1, keepdims=True) - distances, -50) / 2)
     bins /= bins.sum(axis=1, keepdims=True)
     known = np.flatnonzero(labels >= 0)
     counts = csr_array((np.ones(len(known)), (labels[known], known)), scores.shape[::-1]) @ bins
