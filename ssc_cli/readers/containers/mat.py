@@ -70,9 +70,9 @@ class MatFile(Store):
     def open(self, group: str) -> list[Store]:
         status = os.fstat(self.file.fileno())
         with parsing():
-            check_tags(self.file, self.spans[group][0], self.order)
             if status.st_size > _MOST_BYTES_REMEMBERED:
                 return _structs(self._load(group))
+            check_tags(self.file, self.spans[group][0], self.order)
             return _remembered_structs(self.path, group, (status.st_ino, status.st_size, status.st_ctime_ns))
 
     def cells(self, group: str) -> Cells | None:
